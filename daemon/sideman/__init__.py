@@ -1,0 +1,1 @@
+"""The Sideman engine and the service around it. Nothing here imports torch."""

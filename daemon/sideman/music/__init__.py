@@ -1,0 +1,1 @@
+"""Notes, chords, keys, metre and MIDI files: plain data."""

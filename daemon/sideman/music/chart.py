@@ -1,0 +1,64 @@
+"""Chord charts: `C | Am | F G`."""
+
+import re
+from dataclasses import dataclass
+
+from sideman.errors import SidemanError
+from sideman.music.chords import Chord
+
+Bar = tuple[Chord | None, ...]
+MOST_BARS = 10_000
+
+_BAR_LINE = re.compile(r"(:\|+:|\|+:|:\|+|\|+\]?)")
+_SKIPPED = re.compile(r"(^|\s)(#|//).*|^\s*(\[[^\]]*\]|[A-Za-z][\w ]*:(?!\|))")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Bars that go round and round. None is a bar, or part of one, with no chord."""
+
+    bars: tuple[Bar, ...]
+
+    @classmethod
+    def parse(cls, text: str, source: str = "the chart") -> "Chart":
+        bars: list[Bar] = []
+        repeat_from = 0
+        for number, line in enumerate(text.splitlines(), 1):
+            for piece in _BAR_LINE.split(_SKIPPED.sub("", line)):
+                if _BAR_LINE.fullmatch(piece):
+                    bars += bars[repeat_from:] if piece.startswith(":") else []
+                    repeat_from = len(bars) if ":" in piece else repeat_from
+                elif symbols := piece.split():
+                    try:
+                        bars.append(_bar(symbols, bars[-1] if bars else (None,)))
+                    except SidemanError as error:
+                        where = f"{source}, line {number}, bar {len(bars) + 1}"
+                        raise SidemanError(f"{where}: {error}") from None
+                if len(bars) > MOST_BARS:
+                    raise SidemanError(f"{source} is over the limit of {MOST_BARS:,} bars")
+        if not any(chord for bar in bars for chord in bar):
+            raise SidemanError(f"{source} has no chords: write them as 'C | Am | F G'")
+        return cls(tuple(bars))
+
+    def changes(self, bar: int, beats: int) -> list[tuple[float, Chord | None]]:
+        """The chords of a bar (from 0), each with its start in beats from the bar line."""
+        chords = self.bars[bar % len(self.bars)]
+        starts = [index * beats / len(chords) for index in range(len(chords))]
+        if len(chords) <= beats:  # on whole beats, the earlier chords taking the spare ones
+            starts = [-(-start // 1) for start in starts]
+        return list(zip(starts, chords, strict=True))
+
+
+def _bar(symbols: list[str], before: Bar) -> Bar:
+    if symbols == ["%"]:
+        return before
+    if len(symbols) > 32:
+        raise SidemanError("a bar holds at most 32 chords: put | between bars")
+    chords = [before[-1]]
+    for symbol in symbols:
+        if symbol in (".", "/", "-", "%"):
+            chords.append(chords[-1])
+        else:
+            silent = symbol.upper().replace(".", "") == "NC"
+            chords.append(None if silent else Chord.parse(symbol.rstrip(",")))
+    return tuple(chords[1:])

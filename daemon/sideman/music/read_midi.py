@@ -1,0 +1,131 @@
+"""A MIDI file as what a player played."""
+
+import re
+import struct
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import symusic
+
+from sideman.errors import SidemanError
+from sideman.music import midi
+from sideman.music.meter import Meter
+from sideman.music.midi import TimedMessage
+from sideman.music.timeline import Timeline
+
+LARGEST_FILE = 50_000_000  # bytes
+LONGEST_TAKE = 12 * 3600.0  # seconds
+_MOST_BEATS = 500_000
+_MELODY_NAME = re.compile(r"melod|vocal|voice|\bvox\b|\blead\b|soprano|\btune\b|player", re.I)
+
+
+class Take(NamedTuple):
+    messages: list[TimedMessage]  # in order, timed in seconds
+    timeline: Timeline
+    program: int = 0
+    source: str = ""  # which tracks were taken, where there was a choice
+
+    @property
+    def playing(self) -> list[TimedMessage]:
+        """The messages up to the last note's end. Controllers may go on long after it."""
+        last = max(at for at, (_, message) in enumerate(self.messages) if message[0] < midi.CONTROL)
+        return self.messages[: last + 1]
+
+
+def _mended(data: bytes) -> bytes:
+    """The file without a RIFF wrapper, and with a last track that was cut short closed."""
+    data = data[max(data.find(b"MThd", 0, 256), 0) :]
+    start = 0
+    while start + 8 <= len(data):
+        end = start + 8 + struct.unpack_from(">I", data, start + 4)[0]
+        if end > len(data) and data[start : start + 4] == b"MTrk":
+            return data[: start + 4] + struct.pack(">I", len(data) - start - 8) + data[start + 8 :]
+        start = end
+    return data
+
+
+def _score(path: Path) -> symusic.types.Score:
+    if path.stat().st_size > LARGEST_FILE:
+        raise SidemanError(f"{path} is over the limit of {LARGEST_FILE // 10**6} MB")
+    data = _mended(path.read_bytes())
+    if not data.startswith(b"MThd") or len(data) < 14:
+        raise SidemanError(f"{path} is not a MIDI file")
+    frames, ticks = struct.unpack_from(">bB", data, 12)
+    if frames < 0:  # SMPTE ticks are fractions of a second: call a second one quarter note
+        data = data[:12] + struct.pack(">H", -frames * ticks) + data[14:]
+    try:
+        score = symusic.Score.from_midi(data, sanitize_data=True)
+    except (RuntimeError, ValueError, IndexError) as error:
+        cause = str(error).removeprefix("MiniMidi: ").removesuffix(": iostream error")
+        raise SidemanError(f"{path} is damaged: {cause}") from None
+    if score.tpq <= 0:
+        raise SidemanError(f"{path} is damaged: its header gives no ticks to a quarter note")
+    if frames < 0:
+        score.tempos = [symusic.Tempo(0, 60 / 1.001 * 30 / 29 if frames == -29 else 60)]
+    return score
+
+
+def _timeline(score: symusic.types.Score) -> Timeline:
+    tempos = {0.0: 0.5} | {t.time / score.tpq: t.mspq / 1e6 for t in score.tempos if t.mspq > 0}
+    meters = {0.0: Meter()} | {
+        s.time / score.tpq: Meter(s.numerator, s.denominator)
+        for s in score.time_signatures
+        if s.numerator > 0 and 1 <= s.denominator <= 32
+    }
+    return Timeline(sorted(tempos.items()), sorted(meters.items()))
+
+
+def _tunefulness(track: symusic.types.Track, most_notes: int) -> float:
+    """A melody is named so, or else is one note at a time, high, and there for much of the song."""
+    notes = track.notes.numpy()
+    single = len(np.unique(notes["time"])) / len(notes["time"])
+    height = min(float(np.median(notes["pitch"])), 76) / 12
+    variety = min(len(np.unique(notes["pitch"])), 8) / 8
+    presence = min(4 * len(notes["time"]) / most_notes, 1)
+    return 10 * bool(_MELODY_NAME.search(track.name)) + 3 * single + height + variety + 2 * presence
+
+
+def _messages(track: symusic.types.Track, channel: int) -> list[tuple[int, int, list[int]]]:
+    """(tick, order within the tick, message): releases, then controllers, then new notes."""
+    messages = []
+    for note in track.notes:
+        messages.append((note.time, 2, [midi.NOTE_ON | channel, note.pitch, note.velocity]))
+        order = 0 if note.duration else 3
+        messages.append((note.end, order, [midi.NOTE_OFF | channel, note.pitch, 0]))
+    for control in track.controls:
+        messages.append((control.time, 1, [midi.CONTROL | channel, control.number, control.value]))
+    for bend in track.pitch_bends:
+        high, low = divmod(bend.value + 8192, 128)
+        messages.append((bend.time, 1, [midi.BEND | channel, low, high]))
+    return messages
+
+
+def read_take(path: Path, track: int | None = None, *, all_tracks: bool = False) -> Take:
+    """The melody, all pitched tracks, or `track`, counted from 1 among those that have notes."""
+    score = _score(path)
+    tracks = dict(enumerate((each for each in score.tracks if each.notes), 1))
+    pitched = [number for number, each in tracks.items() if not each.is_drum]
+    names = {number: f"{number} {each.name.strip()!r}" for number, each in tracks.items()}
+    if not pitched:
+        raise SidemanError(f"{path} has no notes to accompany{', only drums' if tracks else ''}")
+    if track is not None:
+        if track not in tracks:
+            raise SidemanError(f"{path} has no track {track}; it has {', '.join(names.values())}")
+        chosen = [track]
+    elif all_tracks:
+        chosen = pitched
+    else:
+        most_notes = max(len(tracks[number].notes) for number in pitched)
+        chosen = [max(pitched, key=lambda number: _tunefulness(tracks[number], most_notes))]
+    channels = [channel for channel in range(16) if channel != midi.DRUM_CHANNEL]
+    rows = [row for at, n in enumerate(chosen) for row in _messages(tracks[n], channels[at % 15])]
+    rows.sort(key=lambda row: row[:2])
+    timeline = _timeline(score)
+    quarters = np.array([row[0] for row in rows]) / score.tpq
+    seconds = np.interp(quarters, *timeline.knots())
+    if seconds[-1] > LONGEST_TAKE or quarters[-1] > _MOST_BEATS or quarters[0] < 0:
+        raise SidemanError(f"{path} is over the limit of 12 hours or {_MOST_BEATS:,} beats")
+    messages: list[TimedMessage] = [*zip(seconds.tolist(), (row[2] for row in rows), strict=True)]
+    source = "track " + ", ".join(names[number] for number in chosen) if len(tracks) > 1 else ""
+    return Take(messages, timeline, tracks[chosen[0]].program, source)

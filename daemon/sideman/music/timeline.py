@@ -1,0 +1,88 @@
+"""A piece's tempo map and bar lines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.music.meter import Meter
+
+_FAR_AHEAD = 1e7  # quarter notes: the last tempo goes on this long
+
+
+class Place(NamedTuple):
+    """Where a beat lies. Both numbers are from 1; a pickup is the end of bar 1."""
+
+    bar: int
+    beat: int
+    meter: Meter
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Tempos as (quarter note, seconds a quarter) and metres as (quarter note, metre), from 0."""
+
+    tempos: Sequence[tuple[float, float]]
+    meters: Sequence[tuple[float, Meter]]
+
+    @property
+    def main_meter(self) -> Meter:
+        """The metre after any pickup."""
+        return next(place.meter for _, place in self.beats() if place.bar == 2)
+
+    def knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Quarter notes and seconds between which time runs evenly."""
+        starts, lengths = np.array(self.tempos).T
+        quarters = np.append(starts, starts[-1] + _FAR_AHEAD)
+        return quarters, np.append(0, np.cumsum(np.diff(quarters) * lengths))
+
+    def beats(self) -> Iterator[tuple[float, Place]]:
+        """Every beat, without end, as its quarter note and its place."""
+        bar = 0
+        for index, (start, meter) in enumerate(self.meters):
+            end, following = [*self.meters[index + 1 : index + 2], (np.inf, meter)][0]
+            if index == 0 and end - start <= meter.bar_quarters < following.bar_quarters:
+                # A short first bar is a pickup, so its beats count back from the bar line.
+                meter, start = following, end - following.bar_quarters
+            elif meter.bar_quarters == 1 and end - start > 1:
+                meter = Meter()  # programs write 1/4 throughout when they know no metre
+            while start < end - 1e-6:
+                bar += 1
+                for count in range(meter.beats):
+                    quarter = start + count * meter.beat_quarters
+                    if -1e-6 < quarter < end - 1e-6:
+                        yield quarter, Place(bar, count + 1, meter)
+                start += meter.bar_quarters
+
+    @classmethod
+    def through(cls, beats: Sequence[tuple[float, Place]], bpm: float) -> "Timeline":
+        """The map that puts its beats and bar lines on these, which are timed in seconds."""
+        first, place = beats[0] if beats else (0.0, Place(1, 1, Meter()))
+        lead = max(1, round(first * bpm / 60)) if first > 1e-3 else 0
+        grid = [(first * beat / lead, False, place.meter) for beat in range(lead)]
+        grid += [(time, place.beat == 1, place.meter) for time, place in beats]
+        if len(grid) < 2:
+            return cls([(0, 60 / bpm / place.meter.beat_quarters)], [(0, place.meter)])
+        tempos: list[tuple[float, float]] = []
+        lines, quarter = {0.0: place.meter}, 0.0
+        for (time, opens_bar, meter), (following, _, _) in pairwise(grid):
+            length = (following - time) / meter.beat_quarters
+            if not tempos or abs(length - tempos[-1][1]) > 1e-9:
+                tempos.append((quarter, length))
+            if opens_bar:
+                lines[quarter] = meter
+            quarter += meter.beat_quarters
+        return cls(tempos, list(_signatures(lines)))
+
+
+def _signatures(lines: dict[float, Meter]) -> Iterator[tuple[float, Meter]]:
+    """Time signatures for these bar lines: a bar of another length gets its own."""
+    written = None
+    for (start, meter), end in zip(lines.items(), [*list(lines)[1:], None], strict=True):
+        if end is not None and abs(end - start - meter.bar_quarters) > 1e-6:
+            meter = Meter(min(round((end - start) * meter.denominator / 4), 255), meter.denominator)
+        if meter != written:
+            yield start, meter
+        written = meter
