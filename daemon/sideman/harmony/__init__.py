@@ -1,0 +1,1 @@
+"""From what was heard to a plan and a chord."""

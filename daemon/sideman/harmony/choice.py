@@ -1,0 +1,111 @@
+"""From the network's probabilities to the one chord worth playing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.harmony.vocabulary import KIND_OF, TONES, VOCABULARY, quality_number
+from sideman.jit import jit
+from sideman.music.chords import NO_THIRD, TRIAD_KINDS, Chord
+
+_PLAIN = np.isin(VOCABULARY, ("", "m", "dim"))
+_Q = len(VOCABULARY)
+_NO_CHORD = -1
+
+
+class Choice(NamedTuple):
+    chord: Chord
+    confidence: float
+
+
+class Taste(NamedTuple):
+    """What a chord is worth beside its probability. Tuned on validation songs."""
+
+    fit: float = 0.15  # for holding the coming melody
+    stay: tuple[float, ...] = (0.02, 0.08, 0.25, 0.12)  # by beat strength; last, with no clock
+    progression: float = 0.15  # the exponent on the chain's prediction
+    colour_fit: float = 0.6  # how far a melody note may pull in a sixth or seventh
+    corrects: bool = True  # False: choose before the note on the beat, as a slow system must
+
+
+@jit
+def rank(
+    odds: np.ndarray,
+    melody: np.ndarray,
+    prior: np.ndarray,
+    current: int,
+    stay: float,
+    fit_worth: float,
+    colour_fit: float,
+    colour: float,
+    best: np.ndarray,
+    triads: np.ndarray,
+) -> None:
+    """For each row of `odds` [row, root, quality], put root * Q + quality in `best`.
+
+    `triads` receives each row's posterior, which is its odds times the `prior`.
+    """
+    for row in range(len(odds)):
+        posterior = triads[row]
+        posterior[:] = 0
+        for root in range(12):
+            for quality in range(_Q):
+                posterior[root * TRIAD_KINDS + KIND_OF[quality]] += odds[row, root, quality]
+        unweighted = posterior.copy()
+        posterior *= prior
+        posterior /= posterior.sum()
+        best_worth, floor = -np.inf, 0.05 * posterior.max()
+        for triad in range(len(posterior)):
+            root, kind = divmod(triad, TRIAD_KINDS)
+            staying = current >= 0 and triad == current // _Q * TRIAD_KINDS + KIND_OF[current % _Q]
+            if posterior[triad] < floor or (colour == 0 and kind == NO_THIRD):
+                continue
+            top, top_appeal, top_fit = 0, -np.inf, 0.0
+            for quality in range(_Q):
+                if KIND_OF[quality] != kind or (colour == 0 and not _PLAIN[quality]):
+                    continue
+                fit = 0.0
+                for pitch_class in range(12):
+                    fit += TONES[root, quality, pitch_class] * melody[row, pitch_class]
+                appeal = np.sqrt(odds[row, root, quality] / unweighted[triad]) + colour_fit * fit
+                if TONES[root, quality].sum() > 3:
+                    appeal += 1.6 * (colour - 0.5)
+                appeal += 0.3 * (root * _Q + quality == current)
+                if appeal > top_appeal:
+                    top, top_appeal, top_fit = quality, appeal, fit
+            # A suspension is an ornament: it earns nothing by swallowing the melody.
+            worth = posterior[triad] + stay * staying + fit_worth * top_fit * (kind != NO_THIRD)
+            if worth > best_worth:
+                best[row], best_worth = root * _Q + top, worth
+        if best_worth == -np.inf:  # only a suspension is likely, and plain triads are wanted
+            best[row] = posterior.argmax() // TRIAD_KINDS * _Q
+
+
+def number_of(chord: Chord | None) -> int:
+    return chord.root * _Q + quality_number(chord) if chord else _NO_CHORD
+
+
+def chord_numbered(number: int) -> Chord:
+    root, quality = divmod(number, _Q)
+    return Chord(root, VOCABULARY[quality], root)
+
+
+def with_bass(chord: Chord, logits: list[float], before: Chord | None, colour: float) -> Chord:
+    """Invert the chord where the network favours it, more readily if the bass then walks."""
+    if colour == 0:
+        return chord
+
+    def worth(note: int) -> float:
+        step = min((note - before.bass) % 12, (before.bass - note) % 12) if before else 6
+        readiness = 0.0 if note == chord.root else 2 * colour - 0.8
+        return logits[(note - chord.root) % 12] + readiness + (1.0 if step in (1, 2) else 0.0)
+
+    return chord._replace(bass=max(chord.notes, key=worth))
+
+
+def with_ninth(chord: Chord, scale: frozenset[int]) -> Chord:
+    """The seventh chord with its ninth, if that is in the key."""
+    ninths = {"7": "9", "m7": "m9", "maj7": "maj9", "6": "69"}
+    if chord.quality in ninths and (chord.root + 2) % 12 in scale:
+        return chord._replace(quality=ninths[chord.quality])
+    return chord

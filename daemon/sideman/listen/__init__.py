@@ -1,0 +1,1 @@
+"""What the player holds, and what the models are told about it."""

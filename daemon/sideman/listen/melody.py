@@ -1,0 +1,51 @@
+"""The tune: one note at a time, picked from whatever is played."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+TOGETHER = 0.035  # seconds within which keys count as struck at once
+_REMEMBERED = 48
+_BENEATH = 7  # semitones under a held tune note from which a left-hand note is not the tune
+
+
+class Melody:
+    """`notes` holds the latest rows of (on, off, pitch); a sounding note's off is infinite."""
+
+    def __init__(self) -> None:
+        self.notes = np.full((_REMEMBERED, 3), -math.inf)
+        self.onset = -math.inf
+        self.pitch: int | None = None  # of the latest note
+        self.sounding = False
+
+    def accepts(self, pitch: int, time: float, held: Collection[int], split: int) -> bool:
+        """Whether this key carries the tune on, and is not harmony beneath it."""
+        if self.pitch is None:
+            return True
+        if not self.is_new(time):
+            return pitch > self.pitch
+        return not (self.pitch in held and pitch < split <= self.pitch >= pitch + _BENEATH)
+
+    def is_new(self, time: float) -> bool:
+        """Whether a key struck now is a note of its own, and not one with the last."""
+        return time - self.onset >= TOGETHER
+
+    def add(self, pitch: int, time: float) -> None:
+        if self.is_new(time):
+            self.end(time)
+            self.notes[:-1] = self.notes[1:]
+            self.onset = time
+        self.notes[-1] = self.onset, math.inf, pitch
+        self.pitch, self.sounding = pitch, True
+
+    def end(self, time: float) -> None:
+        if self.sounding:
+            self.notes[-1, 1] = time
+            self.sounding = False
+
+    def retract(self) -> None:
+        """Forget the latest note: it turned out to be part of a left-hand chord."""
+        self.notes[1:] = self.notes[:-1]
+        self.onset, _, pitch = self.notes[-1].tolist()
+        self.pitch, self.sounding = int(pitch) if pitch >= 0 else None, False
