@@ -1,0 +1,1 @@
+"""From chords to notes."""

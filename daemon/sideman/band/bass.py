@@ -1,0 +1,72 @@
+"""The bass: roots and slash notes, locked to the kick, leading into the next chord."""
+
+from collections.abc import Sequence
+
+from sideman.band.form import Cue
+from sideman.band.pattern import Hit
+from sideman.band.player import Player
+from sideman.band.scene import Scene
+from sideman.music.chords import Chord
+from sideman.music.pitch import nearest_pitch
+
+_CLOSE = 0.13  # beats within which a hit and a kick are the same
+
+
+class BassPlayer(Player):
+    _chord: Chord | None = None
+    _root = _last = 38
+
+    def compose(self, cue: Cue, scene: Scene) -> Sequence[Hit]:
+        hits = super().compose(cue, scene)
+        if not (self.part.lock and hits and scene.kicks) or cue.section in ("break", "ending"):
+            return hits
+        # Each kick gets a note. Written notes between kicks keep their place.
+        locked = {hit.at: hit for hit in hits}
+        for kick in scene.kicks:
+            near = min(locked, key=lambda at: abs(at - kick))
+            hit = locked.pop(near) if abs(near - kick) < _CLOSE else Hit(kick, 0.5, -6, "1")
+            locked[kick] = hit._replace(at=kick)
+        return list(locked.values())
+
+    def pitches(self, hit: Hit, scene: Scene) -> tuple[int, ...]:
+        chord = scene.chord
+        assert chord
+        if chord != self._chord:  # a new chord is stated before it is decorated
+            self._chord, pitch = chord, self._home(chord.bass)
+            self._root = pitch
+        else:
+            pitch = self._tone(str(hit.tone), chord, scene)
+        self._last = self._in_range(pitch)
+        return (self._last,)
+
+    def _in_range(self, pitch: int) -> int:
+        while not self.part.low <= pitch <= self.part.high:
+            pitch += 12 if pitch < self.part.low else -12
+        return pitch
+
+    def _home(self, pitch_class: int) -> int:
+        """The octave near the last note, drawn towards the bottom of the range."""
+        return self._in_range(
+            nearest_pitch(pitch_class, (self._last + 2 * self.part.low + 14) // 3)
+        )
+
+    def _tone(self, tone: str, chord: Chord, scene: Scene) -> int:
+        if tone == "a" and scene.coming and scene.coming.bass != chord.bass:
+            target = self._home(scene.coming.bass)
+            side = 1 if self._last > target else -1
+            steps = [target + side * step for step in (1, 2, -1, -2)]
+            fitting = (p for p in steps if p % 12 in scene.scale and p != self._last)
+            return next(fitting, target - 1)
+        if tone == "8":
+            return self._root + 12
+        if tone not in "3567a" or chord.bass != chord.root:
+            return self._root
+        intervals = [(note - chord.root) % 12 for note in chord.notes]
+        fifth = intervals[min(2, len(intervals) - 1)]
+        if tone == "3":
+            return self._root + intervals[1]
+        if tone == "6" and (chord.root + 9) % 12 in scene.scale:
+            return self._root + 9
+        if tone == "7":
+            return self._root + next((each for each in (10, 11) if each in intervals), 12)
+        return self._root + fifth

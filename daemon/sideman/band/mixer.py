@@ -1,0 +1,27 @@
+"""The messages that set up a synth's channels for the band."""
+
+from sideman.band.sounding import Sounding
+from sideman.music import midi
+from sideman.settings import Settings
+
+
+class Mixer:
+    def __init__(self, sounding: Sounding) -> None:
+        self._sounding = sounding
+        self._sent: dict[tuple[int, str], int] = {}
+
+    def set_up(self, settings: Settings, *, again: bool = False) -> None:
+        """Send what has changed, or everything `again`, for a synth that may have just arrived."""
+        for part in settings.band:
+            channel = part.channel - 1
+            for name, controller in (("program", None), ("volume", midi.VOLUME), ("pan", midi.PAN)):
+                value = getattr(part, name)
+                # Without program changes the DAW's mixer rules, but for what the user set here.
+                wanted = settings.program_changes or name in settings.parts.get(part.name, {})
+                if not wanted or (self._sent.get((channel, name)) == value and not again):
+                    continue
+                self._sent[channel, name] = value
+                if controller is None:
+                    self._sounding.send(part.name, [midi.PROGRAM | channel, value - 1])
+                else:
+                    self._sounding.control(part.name, channel, controller, value)

@@ -1,0 +1,121 @@
+"""Rhythms as a style file writes them, and how they bend to another metre."""
+
+from bisect import bisect
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from sideman.errors import SidemanError
+from sideman.music.meter import Meter, beat_strength
+
+DRUMS = {
+    "kick": 36, "stick": 37, "snare": 38, "clap": 39, "hat": 42, "pedal": 44, "open": 46,
+    "floor": 43, "tom": 47, "high": 50, "crash": 49, "ride": 51, "bell": 53, "tambourine": 54,
+    "cowbell": 56, "conga": 63, "tumba": 64, "shaker": 70, "claves": 75,
+}  # fmt: skip
+STRENGTHS = {"X": 14, "x": 0, "o": -24}  # velocity, beside the part's own
+SIGNS = {"drums": "Xxo", "bass": "Xxo135678a", "chords": "Xxo12345n"}
+
+
+class Hit(NamedTuple):
+    """Something to play. Its pitches are settled only when it sounds, from the chord then."""
+
+    at: float  # beats from the bar line
+    length: float
+    accent: float
+    tone: str | int  # a sign from the pattern, or a number that the player gives a meaning
+
+
+Bar = tuple[Hit, ...]
+Pattern = tuple[Bar, ...]
+
+
+def _line(text: str, beats: int, signs: str, drum: int | None) -> list[list[Hit]]:
+    bars = []
+    for number, bar in enumerate(text.strip(" \t|").split("|"), 1):
+        if len(bar.split()) != beats:
+            raise SidemanError(
+                f"bar {number} has {len(bar.split())} beats, not {beats}: {bar.strip()!r:.60}"
+            )
+        hits: list[Hit] = []
+        ringing = False
+        for count, beat in enumerate(bar.split()):
+            if len(beat) > 12:
+                raise SidemanError(f"bar {number}, beat {count + 1} has more than 12 steps")
+            for index, sign in enumerate(beat):
+                if sign in signs:
+                    at = count + index / len(beat)
+                    hits.append(Hit(at, 1 / len(beat), STRENGTHS.get(sign, 0), drum or sign))
+                elif sign not in "-.":
+                    raise SidemanError(
+                        f"bar {number}, beat {count + 1}: {sign!r} is not one of {signs}-."
+                    )
+                elif sign == "-" and ringing:
+                    hits[-1] = hits[-1]._replace(length=hits[-1].length + 1 / len(beat))
+                ringing = sign in signs or (ringing and sign == "-")
+        bars.append(hits)
+    return bars
+
+
+def parse_pattern(text: str, beats: int, plays: str) -> Pattern:
+    """Spaces part the beats and | the bars. Drums have a line each, after the drum's name."""
+    if plays != "drums":
+        return tuple(tuple(bar) for bar in _line(text, beats, SIGNS[plays], None))
+    lines = []
+    for line in filter(str.strip, text.splitlines()):
+        name, *rhythm = line.split()
+        if name.lower() not in DRUMS:
+            raise SidemanError(f"{name!r:.40} is not one of {', '.join(DRUMS)}")
+        try:
+            lines.append(_line(" ".join(rhythm), beats, SIGNS[plays], DRUMS[name.lower()]))
+        except SidemanError as error:
+            raise SidemanError(f"{name}: {error}") from None
+    return tuple(
+        tuple(sorted(hit for line in lines for hit in line[bar % len(line)]))
+        for bar in range(max(map(len, lines), default=1))
+    )
+
+
+@cache
+def beat_sources(written: int, wanted: int) -> tuple[int, ...]:
+    """For each beat of the wanted bar, the written beat with the same job."""
+    if written == wanted:
+        return tuple(range(wanted))
+    middle = written // 2 if written >= 4 else 0
+
+    def source(beat: int) -> int:
+        strength = beat_strength(beat + 1, wanted)
+        if strength < 2 and (beat == 0 or wanted > 2):
+            return (0, middle)[strength]
+        if beat == wanted - 1 and wanted > 2:
+            return written - 1
+        return 1 % written if beat % 2 else middle
+
+    return tuple(map(source, range(wanted)))
+
+
+def fitted(hits: Iterable[Hit], written: Meter, wanted: Meter, swing: float) -> list[Hit]:
+    """A bar moved to another metre, and swung. In compound time straight eighths lilt."""
+    lilts = wanted.compound and not written.compound
+    if written.beats == wanted.beats and not lilts and swing == 0.5:
+        return list(hits)
+    steps = (0, 1 / 3, 2 / 3, 5 / 6, 1) if lilts else (0, swing / 2, swing, (1 + swing) / 2, 1)
+
+    def bent(time: float) -> float:
+        beat, part = divmod(time, 1)
+        if abs(3 * part - round(3 * part)) < 1e-6:  # triplets stay as they are
+            return time
+        step = bisect((0.25, 0.5, 0.75), part)
+        return beat + steps[step] + (4 * part - step) * (steps[step + 1] - steps[step])
+
+    moved = []
+    for hit in hits:
+        home = min(int(hit.at + 0.12), written.beats - 1)  # a hit may be a little early
+        for beat, source in enumerate(beat_sources(written.beats, wanted.beats)):
+            if source == home:
+                at = hit.at - home + beat
+                whole_bar = hit.length >= written.beats - 1e-6
+                end = wanted.beats if whole_bar else min(at + hit.length, wanted.beats)
+                if not whole_bar or beat == 0:
+                    moved.append(hit._replace(at=bent(at), length=bent(end) - bent(at)))
+    return sorted(moved, key=lambda hit: hit.at)

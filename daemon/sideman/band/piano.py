@@ -1,0 +1,82 @@
+"""The learned pianist. It writes degrees of the chord, so a corrected chord needs no new bar."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from sideman.band import bars
+from sideman.band.bars import DEGREES, LENGTHS, LOWEST_ROOT, PAST_STEPS, PIANO_LANES, STEPS
+from sideman.band.form import Cue
+from sideman.band.pattern import Hit, beat_sources, fitted
+from sideman.band.player import Player
+from sideman.band.scene import Scene
+from sideman.band.style import Part, Style
+from sideman.model_store import Models
+from sideman.music.meter import Meter
+
+_BUSYNESS = (-0.9, -0.1, 0.45, 0.95)  # by level, in the network's units
+_TEMPERATURE = 0.95
+_LEFT_HAND_BELOW = 55
+_LAST_CHORD = (0, 4, 6, 8, 10, 12)  # lanes
+
+
+class PianoPlayer(Player):
+    one_at_a_time = False
+
+    def __init__(self, part: Part, style: Style, models: Models, random: Random) -> None:
+        super().__init__(part, style, models, random)
+        self._writer = bars.BarWriter(models.session("piano"), random)
+        self._past = np.zeros((PAST_STEPS, PIANO_LANES), np.float32)
+        self._written: tuple[int, np.ndarray] = (0, self._past[STEPS:])  # a bar, and its lanes
+
+    def stab(self, length: float) -> Sequence[Hit]:
+        return [Hit(0, length, 4, lane) for lane in _LAST_CHORD]
+
+    def compose(self, cue: Cue, scene: Scene) -> Sequence[Hit]:
+        if cue.section in ("break", "ending"):
+            return super().compose(cue, scene)
+        if cue.bar != self._written[0]:
+            self._past = np.vstack([self._past[STEPS:], self._written[1]])
+        plan = scene.plan or [scene.chord]
+        chords = [plan[source] for source in beat_sources(len(plan), 4)]
+        busyness = _BUSYNESS[cue.level - 1] + 0.4 * (cue.section == "fill")
+        tune = ((4 * (scene.bar_line - position), pitch) for position, pitch in scene.tune)
+        bar = self._writer.write(
+            bars.piano_past(self._past, tune),
+            bars.piano_cues(chords, scene.chord, busyness),
+            _TEMPERATURE,
+        )
+        self._written = (cue.bar, bar["lanes"].copy())
+        lengths, accents = (
+            np.take(LENGTHS, bar["length"].astype(int)) / 4,
+            127 * bar["velocity"] - 72,
+        )
+        hits = [
+            Hit(step / 4, min(float(lengths[step]), 4 - step / 4), float(accents[step, lane]), lane)
+            for step, lane in np.argwhere(bar["lanes"]).tolist()
+        ]
+        return fitted(hits, Meter(), cue.meter, 0.5 if cue.meter.compound else self.style.swing)
+
+    def pitches(self, hit: Hit, scene: Scene) -> tuple[int, ...]:
+        chord = scene.chord
+        assert chord
+        octave, degree = divmod(int(hit.tone), DEGREES)
+        intervals = [(note - chord.root) % 12 for note in chord.notes]
+        third, fifth = intervals[1], intervals[min(2, len(intervals) - 1)]
+        interval = {bars.ROOT: 0, bars.THIRD: third, bars.FIFTH: fifth}.get(degree)
+        if degree == bars.SEVENTH and len(intervals) > 3:
+            interval = intervals[3]
+        elif interval is None:
+            wanted, otherwise = {bars.SECOND: (2, third), bars.FOURTH: (5, fifth)}.get(
+                degree, (10, 12)
+            )
+            fits = (chord.root + wanted) % 12 in scene.scale and (wanted == 2 or third == 3)
+            interval = wanted if fits and octave else otherwise
+        pitch = LOWEST_ROOT + chord.root + 12 * octave + interval
+        if hit.tone == 0:
+            pitch = LOWEST_ROOT + chord.bass
+        if scene.melody is not None and pitch >= max(scene.melody, _LEFT_HAND_BELOW):
+            pitch -= 12 * ((pitch - max(scene.melody, _LEFT_HAND_BELOW)) // 12 + 1)
+        playable = self.part.low <= pitch <= self.part.high
+        return (pitch,) if playable and not scene.clashes(pitch) else ()

@@ -1,0 +1,279 @@
+"""Takes the harmony and the band through each beat: get ready, play it, settle the chord."""
+
+import math
+
+from sideman.agenda import BEAT, STRIKE, Agenda
+from sideman.band.band import Band
+from sideman.band.form import Changes, Cue, Form
+from sideman.band.loop import Loop, PlayedBeat
+from sideman.band.mixer import Mixer
+from sideman.band.pattern import DRUMS
+from sideman.band.player import Player
+from sideman.band.sounding import Sounding
+from sideman.events import EventLog
+from sideman.harmony.choice import Taste
+from sideman.harmony.harmonist import Harmonist, Written
+from sideman.harmony.listener import Listener
+from sideman.listen.energy import Energy
+from sideman.listen.features import EARLY
+from sideman.model_store import Models
+from sideman.music import midi
+from sideman.music.chords import MINOR, TRIAD_KINDS
+from sideman.music.keys import Key
+from sideman.music.timeline import Place
+from sideman.pulse.base import Pulse
+from sideman.pulse.clock_out import ClockOut
+from sideman.settings import Settings
+
+GRACE = 0.03  # seconds that chord instruments wait for a note on the beat
+_CATCH_UP = 8  # beats already played that the harmony hears when the band comes in late
+_COUNT_IN = "count-in"
+
+
+class Conductor:
+    def __init__(
+        self, settings: Settings, models: Models, pulse: Pulse, log: EventLog, taste: Taste
+    ) -> None:
+        self.settings, self.pulse, self._log = settings, pulse, log
+        self.agenda, self.sounding = Agenda(), Sounding(log)
+        self.harmonist = Harmonist(settings, models, log, taste)
+        self.listener = Listener(settings, models, self.harmonist)
+        self.band = Band(settings, models, self.sounding, self.agenda)
+        self.form, self.loop, self.energy = Form(settings, pulse.first_bar), Loop(), Energy()
+        self.mixer, self.clock_out = Mixer(self.sounding), ClockOut(self.agenda, self.sounding.send)
+        self.grace_ends = math.inf
+        self.beat = 0  # the latest to be made ready
+        self.place = pulse.place(0)
+        self.pending: Settings | None = None  # takes effect on the next beat
+        self.on_bar = self.on_end = lambda: None
+        self.beat_played = self._restate = False
+        self._first_beat = 0
+        self._planned_bar: int | None = None
+        self._record = PlayedBeat()
+        self._last_heard = -math.inf
+
+    @property
+    def position(self) -> float:
+        return self.pulse.position_at(self._log.now)
+
+    @property
+    def key(self) -> Key:
+        """The best guess at home, for an intro or an ending."""
+        chord = self.harmonist.chord
+        return self.harmonist.key or (
+            Key(chord.root, chord.triad % TRIAD_KINDS == MINOR) if chord else Key(0, False)
+        )
+
+    def new_song(self) -> None:
+        self.harmonist.begin()
+        self.form = Form(self.settings, self.pulse.first_bar)
+        self.band.scene.chord = None
+        self.mixer.set_up(self.settings, again=True)
+        if not self.pulse.external:
+            self.loop.forget(self.pulse.first_bar)
+
+    def launch(self, position: float, *, count_in: bool = False) -> None:
+        """Go on from here. Until position 0 a count-in has only clicks."""
+        self.halt(keep_clock=True)
+        first = math.floor(position + EARLY)
+        self._first_beat = 0 if count_in else math.ceil(position - EARLY)
+        self._planned_bar, self._last_heard = None, self._log.now
+        if self.harmonist.chord is None and not self.pulse.external:
+            notes = self.listener.melody.notes
+            for beat in range(first - _CATCH_UP, first):
+                if notes[-1, 0] > self.pulse.time_of(first - _CATCH_UP) and not count_in:
+                    self.harmonist.prepare(
+                        self.listener.melody, self.pulse.time_of(beat), self.pulse.place(beat)
+                    )
+        self._prepare(first)
+
+    def halt(self, *, keep_clock: bool = False) -> None:
+        self.agenda.clear()
+        self.band.silence(self.position)
+        self.grace_ends = math.inf
+        if not keep_clock:
+            self.clock_out.stop()
+
+    def hear_note(self, velocity: int) -> None:
+        self.energy.hear(velocity, self._log.now)
+        self.band.lift = 0.45 * (self.energy.velocity - 80)
+        self._last_heard = self._log.now
+        self.band.scene.melody_velocity = velocity
+
+    def hear_tune(self, pitch: int) -> None:
+        now, melody, scene = self._log.now, self.listener.melody, self.band.scene
+        clocked = self.pulse.running
+        if not clocked and melody.is_new(now):
+            melody.end(now)
+            self.harmonist.prepare(melody, now, None)
+        melody.add(pitch, now)
+        position = self.position
+        scene.tune.append((position, pitch + self.settings.transpose))
+        on_beat = not clocked or position < self.beat + EARLY
+        if on_beat or self.harmonist.chord is None:
+            self.harmonist.hear_onset(pitch)
+        if self.band.resting:
+            return
+        if clocked and on_beat and not self.beat_played and not self.band.answers:
+            self._look()  # a little early: the chord waits for its beat
+        else:
+            self.settle_chord(strike=True)
+
+    def settle_chord(self, *, strike: bool = False) -> None:
+        """Decide now, and let the band play what it kept back or re-voice what it holds."""
+        self.grace_ends = math.inf
+        position = self.position
+        changed = not self.band.resting and self.harmonist.decide(restate=self._restate)
+        self._record.chord, self._restate = self.harmonist.chord, False
+        self._look()
+        if changed:
+            self.band.follow_chord(position)
+        self.band.go(position)
+        if changed or strike:
+            self.band.answer(position if self.pulse.running else None, strike=strike)
+
+    def hear_release(self) -> None:
+        if self.band.scene.melody is not None and self.listener.top_note is None:
+            self._look()
+            self.band.answer(None, strike=False)
+
+    def apply(self, settings: Settings) -> None:
+        old, self.settings, self.pending = self.settings, settings, None
+        self.form.settings = self.harmonist.settings = settings
+        self.pulse.give, self.pulse.lead = settings.give, settings.offset / 1000
+        self.band.seat(settings)
+        self.mixer.set_up(settings)
+        if (settings.mode, settings.split, settings.chart) != (old.mode, old.split, old.chart):
+            self.listener.configure(settings)
+        if settings.chart != old.chart:
+            self.form.chart_from, self._planned_bar = self.place.bar + (self.place.beat > 1), None
+        if settings.key != old.key:
+            self.harmonist.pin_key()
+        if settings.song is not old.song:
+            self.harmonist.guesser.begin(settings.song)
+        if settings.transpose != old.transpose or settings.style != old.style:
+            self.loop.forget()
+            self._restate = settings.transpose != old.transpose
+        if not self.pulse.running:
+            self.band.silence(self.position, only_departed=True)
+
+    def _look(self) -> None:
+        """Show the band what is to be heard, as it sounds after transposition."""
+        scene, harmonist, shift = self.band.scene, self.harmonist, self.settings.transpose
+        top = self.listener.top_note
+        scene.chord = harmonist.chord and harmonist.chord.transposed(shift)
+        scene.key = harmonist.key and harmonist.key.transposed(shift)
+        scene.melody = None if top is None else top + shift
+
+    def _changes(self, place: Place) -> tuple[Changes | None, bool]:
+        """A bar's chords if they are not to be guessed, and whether they overrule the hands."""
+        if not self.form.script(place.bar) and (frozen := self.loop.changes(place)):
+            return frozen, True
+        return self.form.changes(place), self.form.script(place.bar) is not None
+
+    def _cue(self, place: Place) -> Cue:
+        quiet = (self._log.now - self.energy.last_onset) * self.pulse.bpm / 60
+        return self.form.cue(place, self.energy.level(self.form.level), quiet)
+
+    def _plan(self, place: Place, first: int) -> None:
+        self._planned_bar = place.bar
+        self.harmonist.plan_bar(place.bar, place.meter.beats, first, self._changes(place)[0])
+        shift = self.settings.transpose
+        self.band.scene.plan = [
+            each and each.chord.transposed(shift) for each in self.harmonist.plan
+        ]
+
+    def _prepare(self, beat: int) -> None:
+        """Half a sixteenth before the beat: step the network, and hand out the beat's hits."""
+        pulse = self.pulse
+        if (
+            self.pending
+            and self.pending.meter != self.settings.meter
+            and pulse.place(beat).beat == 1
+        ):
+            pulse.put_bar_line(beat, self.pending.meter)
+        self.beat, self.beat_played = beat, False
+        place = self.place = pulse.place(beat)
+        if self.pending and (self.pending.meter == self.settings.meter or place.beat == 1):
+            self.apply(self.pending)
+        self.agenda.add(beat + 1 - EARLY, BEAT, self._prepare, beat + 1)
+        self.harmonist.prepare(self.listener.melody, pulse.time_of(beat), place)
+        changes, binding = self._changes(place)
+        sounding = [chord for at, chord in changes or () if at <= place.beat - 1]
+        self.harmonist.read(Written(sounding[-1], binding) if sounding else None)
+        if beat < self._first_beat:
+            if place.bar < 1 and beat >= self.position - EARLY:
+                self.agenda.add(beat, STRIKE, self._click, place.beat == 1)
+            return
+        for at, chord in changes or ():
+            if place.beat - 1 < at < place.beat:
+                self.agenda.add(beat + at % 1, BEAT, self._change, Written(chord, binding))
+        self.agenda.add(beat, BEAT, self._play_beat, beat, place)
+        self._end_if_left_alone(place)
+        self._hand_out(beat, place)
+
+    def _hand_out(self, beat: int, place: Place) -> None:
+        if self._planned_bar is None or self._planned_bar < place.bar:
+            self._plan(place, 1 - place.beat)
+        played = None if self.form.script(place.bar) else self.loop.recall(place.bar, place.beat)
+        self._record = PlayedBeat() if played else self.loop.record(place, beat)
+        if played:
+            self.band.replay(beat, played)
+        elif not self.form.is_over(place.bar):
+            self.band.schedule(beat, place.beat, self._cue(place), self._record)
+        following = self.pulse.place(beat + 1)
+        if following.bar != place.bar and self.harmonist.chord:
+            self._plan(following, 1)
+            for turn, player in enumerate(self.band.players):  # one at a time, so no step is long
+                self.agenda.add(beat + 0.55 + 0.02 * turn, BEAT, self._compose, player, beat + 1)
+        plan = self.band.scene.plan
+        known = self._planned_bar == following.bar and following.beat <= len(plan)
+        self.band.scene.coming = plan[following.beat - 1] if known else None
+
+    def _compose(self, player: Player, beat: int) -> None:
+        place = self.pulse.place(beat)
+        if not self.loop.recall(place.bar, place.beat):
+            self.band.compose(player, self._cue(place), beat)
+
+    def _end_if_left_alone(self, place: Place) -> None:
+        if self.listener.keyboard.held:
+            self._last_heard = self._log.now
+        silent_bars = (self._log.now - self._last_heard) * self.pulse.bpm / 60 / place.meter.beats
+        limit = self.settings.silent_bars
+        if (
+            limit
+            and silent_bars >= limit - 0.25
+            and place.beat == 1
+            and not (self.pulse.external or self.form.is_ending)
+        ):
+            self.form.ending(place.bar, self.key, unasked=True)
+            self._planned_bar = None
+            self.harmonist.read(Written((self.form.changes(place) or [])[0][1], binding=True))
+
+    def _play_beat(self, beat: int, place: Place) -> None:
+        self.beat_played = True
+        self.band.silence(beat, only_departed=True)
+        if self.form.is_over(place.bar):
+            self.on_end()
+            if not self.pulse.running:
+                return
+        self.pulse.pass_beat(beat, self._log.now + self.pulse.lead)
+        self._log.emit("beat", bar=place.bar, count=place.beat, bpm=round(self.pulse.bpm, 2))
+        if self.settings.send_clock:
+            self.clock_out.play_beat(beat, place)
+        if self.listener.due < math.inf or self.harmonist.worth_waiting():
+            self.band.wait()
+            self.grace_ends = self._log.now + GRACE
+        else:
+            self.settle_chord()
+        if place.beat == 1:
+            self.on_bar()
+
+    def _change(self, written: Written) -> None:
+        self.harmonist.read(written)
+        self.settle_chord()
+
+    def _click(self, first: bool) -> None:
+        note = (midi.DRUM_CHANNEL, DRUMS["stick"])
+        self.sounding.on(_COUNT_IN, *note, 100 if first else 80, self)
+        self.sounding.off(*note, self)

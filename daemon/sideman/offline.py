@@ -1,0 +1,78 @@
+"""The engine over a take that is already whole. It still hears only the past."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from sideman.band.monitor import PLAYER
+from sideman.engine import Engine
+from sideman.events import Event
+from sideman.model_store import Models
+from sideman.music import midi
+from sideman.music.midi import TimedMessage
+from sideman.music.read_midi import Take
+from sideman.music.timeline import Place, Timeline
+from sideman.music.write_midi import write_midi
+from sideman.pulse.choose import pulse_for
+from sideman.settings import Settings
+
+_LONGEST_ENDING = 120.0  # seconds
+
+
+def play_through(engine: Engine, messages: Iterable[TimedMessage]) -> Iterator[Event]:
+    """Every event, up to the band's last chord after the player's last note."""
+    time = 0.0
+    for time, message in messages:
+        yield from engine.receive(message, time)
+    end = time + _LONGEST_ENDING
+    if engine.settings.style.needs_beat and engine.state()["playing"]:
+        yield from engine.perform(lambda each: each.ending(brief_if_home=True), time)[1]
+        while not engine.conductor.band.resting and (deadline := engine.next_deadline()) < end:
+            yield from engine.advance(time := deadline)
+    yield from engine.perform(Engine.stop, time)[1]
+
+
+def engine_for(take: Take, settings: Settings, models: Models) -> Engine:
+    return Engine(settings, models, pulse_for(settings, models, take.timeline))
+
+
+def accompany(take: Take, settings: Settings, models: Models) -> list[Event]:
+    return list(play_through(engine_for(take, settings, models), take.playing))
+
+
+def parts_of(
+    take: Take, events: Sequence[Event], transpose: int = 0
+) -> dict[str, list[TimedMessage]]:
+    """The player's messages on channel 1, and then each part's."""
+    parts: dict[str, list[TimedMessage]] = defaultdict(list)
+    parts[PLAYER] = [(0.0, [midi.PROGRAM | midi.PLAYER_CHANNEL, take.program])]
+    for time, (status, first, *rest) in take.messages:
+        first += transpose if status & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF) else 0
+        if 0 <= first <= 127:
+            parts[PLAYER].append((time, [status & 0xF0 | midi.PLAYER_CHANNEL, first, *rest]))
+    for event in events:
+        if event["type"] == "midi" and event["bytes"][0] < midi.SYSTEM:
+            parts[event["part"]].append((event["time"], event["bytes"]))
+    return parts
+
+
+def timeline_of(take: Take, events: Sequence[Event], settings: Settings) -> Timeline:
+    """The file's own map, or one whose bars are those that the band played."""
+    if settings.clock == "file" and settings.meter is None and not settings.pickup:
+        return take.timeline
+    meter = settings.meter or take.timeline.main_meter
+    beats = [event for event in events if event["type"] == "beat"]
+    places = [(beat["time"], Place(beat["bar"], beat["count"], meter)) for beat in beats]
+    return Timeline.through(places, beats[0]["bpm"] if beats else 120)
+
+
+def write_events(path: Path, events: Iterable[Event]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(event) + "\n" for event in events)
+
+
+def write_take(path: Path, take: Take, events: Sequence[Event], settings: Settings) -> None:
+    write_midi(
+        path, timeline_of(take, events, settings), parts_of(take, events, settings.transpose)
+    )

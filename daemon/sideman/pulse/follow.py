@@ -1,0 +1,186 @@
+"""A beat that follows the player. The tracker says where the beat is; this bends the band to it."""
+
+import math
+from collections import deque
+from statistics import fmean
+
+import numpy as np
+
+from sideman.music.meter import Meter
+from sideman.pulse import tracker
+from sideman.pulse.accents import Accents
+from sideman.pulse.base import Onset, Pulse
+from sideman.pulse.tracker import GRID, MOST_BEATS, Feel, Rhythm
+
+FEELS = (Feel(), Feel(stretch=0.03, drift=0.02, jitter=0.022))  # a tune alone; two hands
+
+_HINT_SPREAD = 0.05
+_TEMPOS = np.geomspace(52, 170, 20)
+_USUAL_BPM, _BPM_SPREAD = 88.0, 0.3
+_SURE, _FEWEST_ONSETS, _MOST_ONSETS = 0.75, 5, 24
+_FORGET_AFTER = 6.0  # seconds of silence, while still listening
+_SURE_OF_BAR = 0.85
+_SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
+
+
+def table_number(meter: Meter) -> int:
+    """Which of the step tables serves this metre."""
+    return heard_beats(meter) - 1 + MOST_BEATS * meter.compound
+
+
+def heard_beats(meter: Meter) -> int:
+    return max(size for size in range(1, MOST_BEATS + 1) if meter.beats % size == 0)
+
+
+class FollowPulse(Pulse):
+    def __init__(
+        self, hint: float | None, meter: Meter, rhythm: Rhythm, feels: tuple[Feel, ...] = FEELS
+    ) -> None:
+        super().__init__(hint or _USUAL_BPM, meter)
+        self._hint, self._rhythm, self._feels = hint, rhythm, feels
+        self._counts = np.zeros(MOST_BEATS)
+        self._period = self._seconds
+        self._played = (0, 0.0)  # the last beat, and its time
+        self.stop()
+
+    @property
+    def bpm(self) -> float:
+        return 60 / self._period
+
+    def time_of(self, position: float) -> float:
+        beyond = max(position - self._played[0] - 1, 0)
+        return super().time_of(position - beyond) + beyond * self._period
+
+    def position_at(self, time: float) -> float:
+        beyond = max(time - self.time_of(self._played[0] + 1), 0)
+        return super().position_at(time - beyond) + beyond / self._period
+
+    def start(self, time: float, position: float, *, pickup: bool = False) -> None:
+        super().start(time, position, pickup=pickup)
+        if self._hint:
+            self._period = 60 / self._hint
+        self.move(time, position)
+
+    def stop(self) -> None:
+        super().stop()
+        self._beam: np.ndarray | None = None
+        self._accents = Accents()
+        self._listened: deque[Onset] = deque(maxlen=_MOST_ONSETS)
+
+    def move(self, time: float, position: float) -> None:
+        """The player is known to be here, so all other hypotheses go."""
+        beat = math.floor(position)
+        counts = np.full(heard_beats(self.meter), 0.08)
+        counts[(self.place(beat).beat - 1) % len(counts)] = 1
+        place = np.array([round((position - beat) * GRID) % GRID])
+        self._beam = tracker.new_beam(
+            time, np.array([self._period]), _HINT_SPREAD, place, counts[None, None]
+        )
+        self._steer_from(time, position)
+
+    def set_bpm(self, bpm: float, time: float) -> None:
+        position = self.position_at(time)
+        self._hint, self._period = bpm, 60 / bpm
+        if self.running:
+            self.move(time, position)
+
+    def put_bar_line(self, beat: int, meter: Meter | None = None) -> None:
+        super().put_bar_line(beat, meter)
+        if self.running:
+            self.move(*self._anchor)
+
+    def hear(self, onset: Onset, pickup: float, *, may_start: bool) -> float | None:
+        if not self.running and (
+            not may_start
+            or (self._listened and onset.time - self._listened[-1].time > _FORGET_AFTER)
+        ):
+            self.stop()
+        if self._accents.joins(onset) or not (self.running or may_start):
+            return None
+        accent = self._accents.close(onset)
+        if self._hint and not self.running:
+            return super().hear(onset, pickup, may_start=True)
+        if self._beam is None:
+            self._beam = self._any_tempo(onset.time)
+        else:
+            self._track(self._beam, onset.time, accent)
+        if self.running:
+            self._steer(onset.time)
+            return None
+        self._listened.append(onset)
+        return self._counted_in() if self._is_count_in() else self._come_in(onset.time)
+
+    def pass_beat(self, beat: int, time: float) -> None:
+        self._steer_from(time, beat)
+        self._steer(time)
+        beats = heard_beats(self.meter)
+        count = int(self._counts[:beats].argmax())
+        if self._counts[count] > _SURE_OF_BAR and count != (self.place(beat + 1).beat - 1) % beats:
+            line = beat + 1 - count  # the bar in progress keeps its number, and changes length
+            self._line = (line, self.place(beat).bar + (count == 0))
+
+    def _track(self, beam: np.ndarray, time: float, accent: np.ndarray | None) -> None:
+        texture, beats = int(self._accents.chordal), heard_beats(self.meter)
+        feel, (steps, pairs, accents) = self._feels[texture], self._rhythm
+        looseness = 2 ** (2 * self.give - 1)
+        feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
+        if accent is not None:
+            tracker.weigh_accent(beam, feel.accent * accents[texture] @ accent, beats)
+        self._beam = tracker.hear_onset(
+            beam, time, steps[texture, table_number(self.meter)], pairs[texture], beats, feel
+        )
+
+    def _steer_from(self, time: float, position: float) -> None:
+        beat = math.floor(position)
+        self._played = (beat, time - (position - beat) * self._period)
+        self._anchor, self._seconds = (time, position), self._period
+
+    def _steer(self, time: float) -> None:
+        """Stretch what is left of this beat so that the next one lands with the player's."""
+        assert self._beam is not None
+        beat, last = self._played
+        position = min(self.position_at(time), beat + 1 - 1e-4)
+        after = max(last + _SHORTEST_BEAT * self._period, time - 0.1)
+        due, period, _ = tracker.next_beat(self._beam, after, heard_beats(self.meter), self._counts)
+        steady = last + self._period
+        # A steady band moves only part of the way to the player in one beat.
+        due = steady + (due - steady) * min(0.3 + 1.4 * self.give, 1)
+        self._period = min(max(period, self._period / 1.15), self._period * 1.15)
+        self._anchor = (time, position)
+        self._seconds = max(due - time, 1e-6) / (beat + 1 - position)
+
+    def _any_tempo(self, time: float) -> np.ndarray:
+        places = np.arange(0, GRID, 4 if self.meter.compound else 3)
+        by_tempo = np.exp(-0.5 * (np.log(_TEMPOS / _USUAL_BPM) / _BPM_SPREAD) ** 2)
+        by_place = np.where(places == 0, 1, np.where(places % 2, 0.1, 0.6))
+        odds = by_tempo[:, None, None] * by_place[:, None] * np.ones(heard_beats(self.meter))
+        odds[:, 0, 0] *= 2
+        return tracker.new_beam(time, 60 / _TEMPOS, 0.035, places, odds)
+
+    def _is_count_in(self) -> bool:
+        """Four even taps of one key."""
+        taps = list(self._listened)
+        if len(taps) != 4 or len({tap.pitch for tap in taps}) > 1:
+            return False
+        gaps = np.diff([tap.time for tap in taps])
+        return bool(gaps.min() > 0.28 and gaps.max() < min(1.25 * gaps.min(), 1.6))
+
+    def _counted_in(self) -> float:
+        times = [tap.time for tap in self._listened]
+        self._period = fmean(np.diff(times))
+        self.start(times[-1], -1.0)
+        return -1.0
+
+    def _come_in(self, time: float) -> float | None:
+        assert self._beam is not None
+        beam, beats = self._beam, heard_beats(self.meter)
+        due, self._period, sureness = tracker.next_beat(beam, time + 0.04, beats, self._counts)
+        heard = len(self._listened)
+        if heard < _FEWEST_ONSETS or sureness < _SURE * min(2 - 2 * heard / _MOST_ONSETS, 1):
+            return None
+        count = int(self._counts[:beats].argmax())
+        position = (count - beats if count else 0) - min((due - time) / self._period, 1.0)
+        self.start(time, position, pickup=True)
+        self._beam = beam
+        self._steer(time)
+        return position

@@ -1,0 +1,207 @@
+"""A causal beat tracker: a beam of hypotheses about where each onset falls in the beat.
+
+Each hypothesis is a Kalman filter over the time of its latest onset and the beat's length,
+with a distribution over which beat of the bar that is. Learnt tables say how likely each step
+from one place in the bar to another is, and how accents go with strong places.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.jit import jit
+
+GRID = 12  # places in a beat
+LONGEST_STEP = 4 * GRID  # longer steps share the table's last beat
+MOST_BEATS = 6  # a longer bar is heard as bars of this many or fewer
+ACCENTS = 7
+STRENGTHS = 5  # bar line, middle of the bar, beat, half beat, other
+BEAM = 64
+
+# A row of the beam.
+WEIGHT, TIME, PERIOD, _TT, _TP, _PP, PLACE, _STEP, _HOME, COUNTS = range(10)
+_COLUMNS = COUNTS + MOST_BEATS
+
+
+class Rhythm(NamedTuple):
+    """The learnt tables. `steps` is [texture, metre, place in the bar, step] of probabilities."""
+
+    steps: np.ndarray
+    pairs: np.ndarray  # [texture, step before, step]: how much likelier one step makes the next
+    accents: np.ndarray  # [texture, strength, feature]: log likelihood ratios
+
+
+class Feel(NamedTuple):
+    """How loosely a player keeps time. Tuned on validation performances."""
+
+    jitter: float = 0.02  # seconds, of one onset
+    stretch: float = 0.012  # beats that slip in a beat
+    drift: float = 0.012  # the share by which the tempo moves in a beat
+    lurch: float = 0.05  # how often both are four times as large
+    homing: float = 0.02  # the share of the way that tempo returns to its long-run mean in a beat
+    loyalty: float = 1.0  # how much a tempo far from that mean costs
+    rhythm: float = 0.8  # the exponent on the step tables
+    accent: float = 0.7  # and on the accents
+    ornament: float = 0.02  # the likelihood, a second, of an onset that fits no place
+
+
+@jit
+def strength(place: int, beats: int) -> int:
+    if place % GRID:
+        return 3 if place % GRID == GRID // 2 else 4
+    return 0 if place == 0 else 1 if 2 * place == beats * GRID else 2
+
+
+@jit
+def step_number(step: int) -> int:
+    return step if step <= LONGEST_STEP else LONGEST_STEP - (LONGEST_STEP - step) % GRID
+
+
+def new_beam(
+    time: float, periods: np.ndarray, spread: float, places: np.ndarray, odds: np.ndarray
+) -> np.ndarray:
+    """Hypotheses for a first onset: `odds` [period, place, count] weighs each combination."""
+    beam = np.zeros((len(periods), len(places), _COLUMNS))
+    beam[..., WEIGHT], beam[..., TIME], beam[..., PLACE] = odds.sum(-1) / odds.sum(), time, places
+    beam[..., PERIOD] = beam[..., _HOME] = periods[:, None]
+    beam[..., _TT], beam[..., _PP] = 0.015**2, (spread * periods[:, None]) ** 2
+    beam[..., COUNTS : COUNTS + odds.shape[-1]] = odds / odds.sum(-1, keepdims=True)
+    return beam.reshape(-1, _COLUMNS)
+
+
+@jit
+def weigh_accent(beam: np.ndarray, log_ratios: np.ndarray, beats: int) -> None:
+    """Take in how the latest onset was stressed, once all its notes are known."""
+    ratios = np.exp(log_ratios)
+    for row in beam:
+        counts = row[COUNTS : COUNTS + beats]
+        for count in range(beats):
+            counts[count] *= ratios[strength(count * GRID + int(row[PLACE]), beats)]
+        row[WEIGHT] *= counts.sum()
+        counts[:] = 0.997 * counts / counts.sum() + 0.003 / beats  # the player may slip a beat
+
+
+@jit
+def _children(
+    beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
+) -> np.ndarray:
+    children = np.empty((len(beam) * 41, _COLUMNS))
+    made = 0
+    for row in beam:
+        period, place = row[PERIOD], int(row[PLACE])
+        elapsed = (time - row[TIME]) / period
+        children[made] = row
+        children[made, WEIGHT] *= feel.ornament * (
+            1 + 400 * np.exp(-(((time - row[TIME]) / 0.07) ** 2))
+        )
+        made += 1
+        nearest = int(elapsed * GRID + 0.5)
+        for step in range(max(nearest - 9, 1), nearest + 11):
+            span = step / GRID
+            chance = 0.0
+            for count in range(beats):
+                chance += row[COUNTS + count] * steps[count * GRID + place, step_number(step)]
+            if chance < 2e-5:
+                continue
+            chance *= pairs[int(row[_STEP]), step_number(step)]
+            for lurching in range(2):
+                scale = span * (period * (1 + 3 * lurching)) ** 2
+                drift = scale * feel.drift**2
+                tt = (
+                    row[_TT]
+                    + 2 * span * row[_TP]
+                    + span**2 * (row[_PP] + drift / 3)
+                    + scale * feel.stretch**2
+                )
+                tp, pp = row[_TP] + span * (row[_PP] + drift / 2), row[_PP] + drift
+                spread = tt + feel.jitter**2
+                error = time - row[TIME] - span * period
+                if error * error > 16 * spread:
+                    continue
+                child = children[made]
+                made += 1
+                child[TIME] = time - error * feel.jitter**2 / spread
+                new_period = min(max(period + error * tp / spread, 0.14), 3.2)
+                child[_HOME] = row[_HOME] + (new_period - row[_HOME]) * min(0.015 * span, 1)
+                child[PERIOD] = new_period + (child[_HOME] - new_period) * min(
+                    feel.homing * span, 1
+                )
+                child[_TT], child[_TP] = tt - tt * tt / spread, tp - tt * tp / spread
+                child[_PP] = pp - tp * tp / spread
+                child[PLACE], child[_STEP] = (place + step) % GRID, step_number(step)
+                for count in range(beats):
+                    odds = row[COUNTS + count] * steps[count * GRID + place, step_number(step)]
+                    child[COUNTS + (count + (place + step) // GRID) % beats] = odds + 1e-12
+                child[COUNTS : COUNTS + beats] /= child[COUNTS : COUNTS + beats].sum()
+                stray = feel.loyalty * min(span, 2) * (4 * np.log(new_period / row[_HOME])) ** 2
+                child[WEIGHT] = (
+                    row[WEIGHT]
+                    * chance**feel.rhythm
+                    * (feel.lurch if lurching else 1 - feel.lurch)
+                    * np.exp(-0.5 * error * error / spread - stray)
+                    / np.sqrt(2 * np.pi * spread)
+                )
+    return children[:made]
+
+
+@jit
+def hear_onset(
+    beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
+) -> np.ndarray:
+    """The beam after an onset, heaviest first. Hypotheses that agree become one."""
+    children = _children(beam, time, steps, pairs, beats, feel)
+    kept = np.empty((BEAM, _COLUMNS))
+    size, floor = 0, children[:, WEIGHT].max() * 1e-7
+    for index in np.argsort(-children[:, WEIGHT]):
+        child = children[index]
+        if child[WEIGHT] < floor:
+            break
+        for other in kept[:size]:
+            if (
+                other[PLACE] == child[PLACE]
+                and abs(other[TIME] - child[TIME]) < 0.02
+                and abs(other[PERIOD] - child[PERIOD]) < 0.025 * child[PERIOD]
+            ):
+                other[WEIGHT] += child[WEIGHT]
+                share = child[WEIGHT] / other[WEIGHT]
+                for column in range(TIME, COUNTS + beats):
+                    if column != PLACE and column != _STEP:
+                        other[column] += share * (child[column] - other[column])
+                break
+        else:
+            if size < BEAM:
+                kept[size] = child
+                size += 1
+    kept[:size, WEIGHT] /= kept[:size, WEIGHT].sum()
+    return kept[:size]
+
+
+@jit
+def next_beat(
+    beam: np.ndarray, after: float, beats: int, counts: np.ndarray
+) -> tuple[float, float, float]:
+    """The time and length of the first beat past `after` that most weight agrees on, and that weight.
+
+    `counts` receives the odds of each place in the bar for that beat.
+    """
+    lines = beam[:, TIME] - beam[:, PLACE] / GRID * beam[:, PERIOD]
+    ahead = np.ceil((after - lines) / beam[:, PERIOD])
+    times = lines + ahead * beam[:, PERIOD]
+    agreeing = np.zeros(len(beam))
+    for first in range(min(len(beam), 12)):
+        weights = beam[:, WEIGHT] * (np.abs(times - times[first]) < 0.07)
+        weights *= np.abs(beam[:, PERIOD] / beam[first, PERIOD] - 1) < 0.12
+        if weights.sum() > agreeing.sum():
+            agreeing = weights
+    total = agreeing.sum()
+    counts[:] = 0
+    for row in range(len(beam)):
+        for count in range(beats):
+            counts[(count + int(ahead[row])) % beats] += (
+                agreeing[row] * beam[row, COUNTS + count] / total
+            )
+    return (
+        (agreeing * times).sum() / total,
+        (agreeing * beam[:, PERIOD]).sum() / total,
+        total / beam[:, WEIGHT].sum(),
+    )
