@@ -1,0 +1,1 @@
+"""PyTorch to ONNX, with a parity check and a manifest."""

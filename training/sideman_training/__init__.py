@@ -1,0 +1,1 @@
+"""Corpora, training and evaluation for the models that Sideman ships."""

@@ -1,0 +1,114 @@
+"""An encoder-decoder that writes a bar of sixteen steps, for the piano and for the drums."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sideman.band.bars import LENGTHS, STEPS
+from sideman_training.loop import Batch, Example, Network, surprise, weighted
+
+
+class BarNetwork(Network):
+    """`shapes` lists the sets of lanes that a step can be, as rows of zeros and ones."""
+
+    shapes: Tensor
+    places: Tensor
+
+    def __init__(self, shapes: int, lanes: int, past: int, cues: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("shapes", torch.zeros(shapes, lanes))
+        self.register_buffer("places", torch.eye(STEPS), persistent=False)
+        self.encoder = nn.GRU(past, width // 2)
+        self.outline = nn.Linear(width // 2 + STEPS * cues, width)
+        # The same step of both earlier bars comes straight in, which makes a figure easy to keep.
+        self.guide = nn.Linear(STEPS + cues + 2 * past, width)
+        self.last = nn.Linear(lanes, width, bias=False)
+        self.decoder = nn.GRU(width, width)
+        self.shape = nn.Linear(width, shapes)
+        self.lanes = nn.Linear(width, lanes)
+        self.touch = nn.Sequential(
+            nn.Linear(width + lanes, width), nn.ReLU(), nn.Linear(width, 2 * lanes + len(LENGTHS))
+        )
+
+    def random_inputs(self) -> dict[str, Tensor]:
+        past = self.encoder.input_size
+        return {
+            "past": torch.rand(2 * STEPS, past) ** 8,
+            "cues": torch.rand(STEPS, self.guide.in_features - STEPS - 2 * past),
+            "shape_noise": torch.randn(STEPS, len(self.shapes)),
+            "length_noise": torch.randn(STEPS, len(LENGTHS)),
+        }
+
+    def _guides(self, past: Tensor, cues: Tensor) -> Tensor:
+        """[steps, bars, width] from the past [2 * steps, bars, ...] and the coming bar's cues."""
+        summary = torch.cat([self.encoder(past)[1][0], cues.transpose(0, 1).flatten(1)], -1)
+        places = self.places[:, None].expand(-1, cues.shape[1], -1)
+        return self.guide(torch.cat([places, cues, *past.split(STEPS)], -1)) + self.outline(summary)
+
+    def _decode(
+        self, guides: Tensor, last: Tensor, state: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        heard = torch.relu(guides + self.last(last))
+        hidden, state = self.decoder(heard, state)
+        hidden = hidden + heard
+        return self.shape(hidden) + self.lanes(hidden) @ self.shapes.T, hidden, state
+
+    def _touch(self, hidden: Tensor, lanes: Tensor) -> list[Tensor]:
+        """Velocity and timing for each lane, and logits of the step's length."""
+        sizes = [lanes.shape[-1], lanes.shape[-1], len(LENGTHS)]
+        return self.touch(torch.cat([hidden, lanes], -1)).split(sizes, -1)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        lanes, played = self.shapes[batch["shape"]], batch["velocity"] > 0
+        last = torch.cat([torch.zeros_like(lanes[:1]), lanes[:-1]])
+        logits, hidden, _ = self._decode(self._guides(batch["past"], batch["cues"]), last, None)
+        velocity, timing, length = self._touch(hidden, lanes)
+        error = 10 * (velocity + 0.5 - batch["velocity"]) ** 2 + 3 * (timing - batch["timing"]) ** 2
+        shape_loss = surprise(logits, batch["shape"])
+        touch_loss = (error * played).sum(-1) + 0.3 * surprise(
+            length, batch["length"]
+        ) * played.any(-1)
+        return {
+            "loss": weighted(shape_loss + touch_loss, batch),
+            "shape loss": weighted(shape_loss, batch),
+        }
+
+    def step(
+        self, past: Tensor, cues: Tensor, shape_noise: Tensor, length_noise: Tensor
+    ) -> dict[str, Tensor]:
+        """A whole bar, sampled with the Gumbel noise given: the graph that is exported."""
+        guides = self._guides(past[:, None], cues[:, None])
+        last, state = torch.zeros_like(self.shapes[None, :1]), torch.zeros_like(guides[:1])
+        steps = []
+        for guide, noise in zip(guides.split(1), shape_noise.split(1), strict=True):
+            logits, hidden, state = self._decode(guide, last, state)
+            last = self.shapes[(logits + noise).argmax(-1)]
+            steps.append((hidden, last))
+        hidden, lanes = (torch.cat(each)[:, 0] for each in zip(*steps, strict=True))
+        velocity, timing, length = self._touch(hidden, lanes)
+        length = (length + length_noise).argmax(-1).float()
+        return {"lanes": lanes, "velocity": velocity + 0.5, "timing": timing, "length": length}
+
+
+def commonest_shapes(bars: Example, count: int) -> np.ndarray:
+    steps = (bars["velocity"] > 0).reshape(-1, bars["velocity"].shape[-1])
+    common = Counter(map(bytes, steps)).most_common(count)
+    return np.array([np.frombuffer(shape, np.bool_) for shape, _ in common], np.float32)
+
+
+def with_shapes(bars: Example, shapes: np.ndarray) -> Example:
+    """The bars with each step labelled by the shape that differs in the fewest lanes."""
+    labels = [(shapes.sum(1) - 2.01 * (bar > 0) @ shapes.T).argmin(-1) for bar in bars["velocity"]]
+    return bars | {"shape": np.array(labels), "weight": np.ones((len(labels), STEPS), np.float32)}
+
+
+def batch_of(bars: Example, chosen: np.ndarray | slice) -> Batch:
+    return {name: torch.tensor(values[chosen]).transpose(0, 1) for name, values in bars.items()}
+
+
+def training_batches(bars: Example, size: int, random: np.random.Generator) -> Iterator[Batch]:
+    while True:
+        yield batch_of(bars, random.integers(len(bars["shape"]), size=size))

@@ -1,0 +1,81 @@
+"""The public corpora, each read into lead sheets."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import platformdirs
+from tqdm import tqdm
+
+from sideman.errors import SidemanError
+from sideman.music.chords import Chord
+from sideman.music.meter import Meter
+from sideman_training.corpora import abc, pop909, scores, tables
+from sideman_training.corpora.sheet import LeadSheet
+
+_FEWEST_NOTES = 16
+
+
+class Corpus(NamedTuple):
+    folder: str
+    read: Callable[[Path], Iterator[LeadSheet]]
+    share: float  # of training examples, so that no idiom takes over
+    licence: str
+
+
+CORPORA = {
+    "pop909": Corpus("pop909-structure", pop909.read, 0.33, "MIT"),
+    "nottingham": Corpus("nottingham", abc.read_folk, 0.16, "GPL 3.0"),
+    "oldtime": Corpus("oldtime-tunes", abc.read_folk, 0.015, "CC BY-SA 4.0"),
+    "rock": Corpus("rock-corpus", tables.read_rock, 0.1, "CC BY 4.0"),
+    "jazz": Corpus("wjazzd", tables.read_jazz, 0.13, "ODbL 1.0"),
+    "hymns": Corpus("openhymnal", abc.read_hymns, 0.065, "public domain"),
+    "chorales": Corpus("jsb-chorales", scores.read_chorales, 0.03, "public-domain music"),
+    "lieder": Corpus("openscore-lieder-en", scores.read_songs, 0.17, "CC0"),
+}
+
+
+def _cache_path(folder: Path, corpus: Corpus) -> Path:
+    """Named after the corpus's files and the readers' source, so that it is never stale."""
+    digest = hashlib.sha256(str(folder.resolve()).encode())
+    for source in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        digest.update(source.read_bytes())
+    for path in sorted(folder.rglob("*")):
+        digest.update(f"{path.name}{path.stat().st_mtime_ns}".encode())
+    name = f"{corpus.folder}-{digest.hexdigest()[:16]}.json"
+    return platformdirs.user_cache_path("sideman", ensure_exists=True) / name
+
+
+def load(data: Path, name: str) -> list[LeadSheet]:
+    corpus = CORPORA[name]
+    folder = data / corpus.folder
+    if not folder.is_dir():
+        raise SidemanError(f"no {name} corpus at {folder}: see docs/training.md")
+    cache = _cache_path(folder, corpus)
+    if not cache.exists():
+        rows = [
+            (s.name, s.tune, s.bars, s.notes.tolist(), s.changes, s.bpm)
+            for s in tqdm(corpus.read(folder), f"reading {name}", unit=" songs", disable=None)
+            if len(s.notes) >= _FEWEST_NOTES
+        ]
+        partial = cache.with_suffix(".part")
+        partial.write_text(json.dumps(rows))
+        partial.replace(cache)
+    return [
+        LeadSheet(
+            title,
+            tune,
+            [Meter(*bar) for bar in bars],
+            np.array(notes),
+            [(start, chord and Chord(*chord)) for start, chord in changes],
+            bpm,
+        )
+        for title, tune, bars, notes, changes, bpm in json.loads(cache.read_text())
+    ]
+
+
+def load_split(data: Path, names: Iterable[str], split: str) -> dict[str, list[LeadSheet]]:
+    return {name: [sheet for sheet in load(data, name) if sheet.split == split] for name in names}

@@ -1,0 +1,1 @@
+"""Scores for the engine, measured by playing held-out songs into it."""

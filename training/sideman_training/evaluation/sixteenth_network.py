@@ -1,0 +1,83 @@
+"""The baseline for transfer: a small network that steps each sixteenth, with no song memory.
+
+It hears the sounding pitch class, its onset, three decaying histograms and the place in the
+bar. A chord is chosen on each beat, having heard its note, with a small bonus for staying.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from scipy.signal import lfilter
+from torch import Tensor, nn
+
+from sideman.harmony.choice import chord_numbered
+from sideman.harmony.vocabulary import IN_KIND
+from sideman_training.by_root import ByRoot, Q, chord_labels
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.evaluation.chord_scores import Heard
+from sideman_training.loop import UNKNOWN, Batch, Example, stacked, surprise, weighted
+
+_AHEAD = np.array([0, 1, 8, 16])  # sixteenths
+_DECAYS = (0.8, 0.95, 0.99)
+_PLACES, _STEPS, _STAY = 24, 128, 0.1
+
+
+class SixteenthNetwork(ByRoot):
+    def __init__(self) -> None:
+        super().__init__(2 + len(_DECAYS), _PLACES, 48, 0.0)
+        self.name = nn.Linear(self.width, len(_AHEAD) * Q)
+
+    def logits(self, batch: Batch) -> Tensor:
+        hidden, _ = self.encode(batch["pitches"], batch["context"])
+        return self.name(hidden).unflatten(-1, (len(_AHEAD), Q)).transpose(-3, -2).flatten(-2)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": weighted(surprise(self.logits(batch), batch["chords"]).mean(-1), batch)}
+
+    @torch.no_grad()
+    def harmonise(self, sheet: LeadSheet, beats: np.ndarray) -> list[Heard]:
+        odds = self.logits(stacked([example(sheet)]))[::4, 0, 0].softmax(-1).view(-1, 12, Q).numpy()
+        chords: list[Heard] = []
+        for time, now in zip(beats[int(sheet.notes[0, 0]) :], odds, strict=True):
+            triads = (now @ IN_KIND).flatten()
+            if chords:
+                triads[chords[-1].triad] += _STAY
+            root, kind = divmod(int(triads.argmax()), IN_KIND.shape[1])
+            chords.append(
+                Heard.of(
+                    time, chord_numbered(root * Q + int((now[root] * IN_KIND[:, kind]).argmax()))
+                )
+            )
+        return chords
+
+
+def example(sheet: LeadSheet) -> Example:
+    positions = np.arange(int(sheet.notes[0, 0]), len(sheet.grid), 0.25)
+    latest = np.searchsorted(sheet.notes[:, 0], positions + 0.124) - 1
+    on, off, pitch = sheet.notes[latest].T
+    sounding = np.eye(12)[pitch.astype(int) % 12] * ((latest >= 0) & (off > positions))[:, None]
+    histograms = [lfilter([1 - decay], [1, -decay], sounding, axis=0) for decay in _DECAYS]
+    onsets = sounding * (on > positions - 0.126)[:, None]
+    places = (4 * (sheet.grid[positions.astype(int), 0] - 1 + positions % 1)).astype(int) % _PLACES
+    labels = np.array(chord_labels(sheet.chords_at(positions))[0] + [UNKNOWN] * _AHEAD[-1])
+    return {
+        "pitches": np.stack(
+            [sounding, onsets, *(2 * np.sqrt(each) for each in histograms)], -1
+        ).astype(np.float32),
+        "context": np.eye(_PLACES, dtype=np.float32)[places],
+        "chords": labels[np.arange(len(positions))[:, None] + _AHEAD],
+        "weight": np.ones(len(positions), np.float32),
+    }
+
+
+def training_batches(sheets: Sequence[LeadSheet], random: np.random.Generator) -> Iterator[Batch]:
+    examples = [example(sheet) for sheet in sheets]
+
+    def excerpt() -> Example:
+        whole = examples[random.integers(len(examples))]
+        start = max(int(random.integers(-2 * _STEPS, max(len(whole["weight"]) - _STEPS, 1))), 0)
+        return {name: values[start : start + _STEPS] for name, values in whole.items()}
+
+    while True:
+        yield stacked([excerpt() for _ in range(12)])

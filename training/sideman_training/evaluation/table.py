@@ -1,0 +1,26 @@
+"""Figures as a Markdown table, ready for the docs."""
+
+from collections.abc import Mapping
+
+
+def print_table(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
+    columns = list(dict.fromkeys(name for row in rows.values() for name in row))
+    cells = [[title, *columns]]
+    cells += [[name, *(_cell(row.get(column)) for column in columns)] for name, row in rows.items()]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for line in cells:
+        print("| " + " | ".join(map(str.ljust, line, widths)) + " |")
+    print(flush=True)
+
+
+def _cell(value: float | None) -> str:
+    if value is None:
+        return ""
+    return (
+        str(value)
+        if isinstance(value, int)
+        else f"{value:.3f}"
+        if abs(value) < 1
+        else f"{value:.2f}"
+    )

@@ -1,0 +1,79 @@
+"""`sideman evaluate transfer`: the first 16 bars of an idiom that training never met.
+
+For each idiom a small chord network and its HSMM are trained without it. The baseline is
+the sixteenth-note network, trained on POP909 and Nottingham less the idiom left out.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from sideman.model_store import Models
+from sideman_export.export import export
+from sideman_training import corpora, loop, variations
+from sideman_training.evaluation import sixteenth_network
+from sideman_training.evaluation.chord_scores import summary
+from sideman_training.evaluation.harmony import by_method, through_engine
+from sideman_training.evaluation.sixteenth_network import SixteenthNetwork
+from sideman_training.evaluation.table import print_table
+from sideman_training.train import train
+
+# Each idiom, and the corpora that share its tunes.
+IDIOMS = {
+    "pop909": ("pop909",),
+    "nottingham": ("nottingham", "oldtime"),
+    "rock": ("rock",),
+    "hymns": ("hymns", "chorales"),
+    "lieder": ("lieder",),
+}
+_STEPS, _WIDTH, _MOST_SONGS = 1000, 64, 300
+
+
+@cache
+def _baseline(data: Path, names: tuple[str, ...], out: Path) -> SixteenthNetwork:
+    torch.manual_seed(0)
+    network, path = SixteenthNetwork(), out / f"baseline-{'-'.join(names)}.npz"
+    if not path.exists():
+        sheets = [
+            sheet for each in corpora.load_split(data, names, "train").values() for sheet in each
+        ]
+        loop.fit(
+            network,
+            sixteenth_network.training_batches(sheets, np.random.default_rng(0)),
+            {},
+            _STEPS,
+        )
+        loop.save_weights(network, path)
+    loop.load_weights(network, path)
+    return network.eval()
+
+
+def _models_without(data: Path, names: tuple[str, ...], out: Path) -> Models:
+    """Trained once: a later report reuses what is in `out`."""
+    for model in ("harmony", "progressions"):
+        if not (out / "models" / f"{model}.json").exists():
+            export(
+                train(model, data, out, steps=_STEPS, width=_WIDTH, leave_out=names), out / "models"
+            )
+    return Models(out / "models")
+
+
+def report(data: Path, out: Path) -> None:
+    rows = {}
+    for idiom, names in IDIOMS.items():
+        models = _models_without(data, names, out / f"without-{idiom}")
+        baseline = _baseline(
+            data, tuple(name for name in ("pop909", "nottingham") if name not in names), out
+        )
+        sheets = corpora.load(data, idiom)
+        sheets = [
+            variations.opening(sheet, 16) for sheet in sheets[:: len(sheets) // _MOST_SONGS + 1]
+        ]
+        theirs = summary(by_method(sheets, baseline.harmonise))["same triad"]
+        rows[idiom] = summary(through_engine(sheets, models)) | {"baseline's same triad": theirs}
+    rows["mean"] = {
+        name: float(np.mean([row[name] for row in rows.values()])) for name in rows[idiom]
+    }
+    print_table("left out", rows)

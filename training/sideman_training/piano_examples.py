@@ -1,0 +1,101 @@
+"""Two-handed playing to batches for the piano network, through the engine's own features."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sideman.listen.features import EARLY
+from sideman.listen.keyboard import Keyboard
+from sideman.listen.piano_features import Moment, PianoFeatures
+from sideman.music import midi
+from sideman.music.midi import TimedMessage
+from sideman.music.pitch import nearest_pitch
+from sideman_training.by_root import chord_labels
+from sideman_training.corpora.arrangements import Arrangement
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.loop import UNKNOWN, Batch, Example, stacked
+
+_STEPS = 64
+
+
+def example(song: Arrangement, messages: Sequence[TimedMessage], *, clocked: bool) -> Example:
+    beat_times = np.array([time for time, _ in song.beats])
+    positions = np.interp([time for time, _ in messages], beat_times, range(len(beat_times)))
+    keyboard, features = Keyboard(), PianoFeatures()
+    pitches, context, struck_at = [], [], []
+    for (time, message), position in zip(messages, positions.tolist(), strict=True):
+        if time >= features.due:
+            features.read(keyboard)
+            pitches.append(features.pitches.astype(np.float16))
+            context.append(features.context.copy())
+        keyboard.receive(message)
+        if midi.is_note_on(message):
+            place = song.beats[int(position)][1]
+            struck_at += [] if features.struck else [position]
+            moment = Moment(time, place.beat - 1 + position % 1, place.meter.beats)
+            features.press(message[1], moment if clocked else Moment(time))
+    onsets = np.array(struck_at[: len(pitches)])
+    times = np.interp(onsets + EARLY, range(len(beat_times)), beat_times)
+    chords = [None, *(chord for _, chord in song.changes)]
+    found = np.searchsorted([start for start, _ in song.changes], times)
+    labels, basses = (np.array(each) for each in chord_labels([chords[index] for index in found]))
+    lasts = np.clip(np.diff(onsets, append=onsets[-1] + 1), 0.1, 2)
+    return {
+        "pitches": np.array(pitches),
+        "context": np.array(context),
+        "chords": labels[:, None],
+        "bass": basses,
+        "weight": np.float32(labels != UNKNOWN) * lasts.astype(np.float32),
+    }
+
+
+def varied_example(song: Arrangement, random: np.random.Generator) -> Example:
+    tracks = [["PIANO"], ["PIANO", "MELODY"], ["PIANO", "MELODY", "BRIDGE"]]
+    messages = song.messages(
+        tracks[random.choice(3, p=[0.55, 0.3, 0.15])], pedal=random.random() < 0.75
+    )
+    return example(song, messages, clocked=random.random() < 0.8)
+
+
+def at_the_piano(sheet: LeadSheet, random: np.random.Generator) -> Arrangement:
+    """A lead sheet as an amateur plays it: the tune over held, struck or oom-pah chords."""
+    manner, low = random.integers(3), int(random.integers(44, 54))
+    notes, chords = [], sheet.beat_chords
+    for beat, (chord, (count, _, _)) in enumerate(zip(chords, sheet.grid, strict=True)):
+        if chord is None:
+            continue
+        new = count == 1 or chord != chords[beat - 1]
+        bass = nearest_pitch(chord.bass, low)
+        close = [bass + (tone - bass) % 12 for tone in chord.notes]
+        if manner == 0:
+            keys = {bass, *close} if new else set()
+        else:
+            keys = {bass - 12} if new else set()
+            keys |= {nearest_pitch(t, 57) for t in chord.notes} if manner == 1 or not new else set()
+        length = 1
+        while manner == 0 and chords[beat + length : beat + length + 1] == [chord] and length < 4:
+            length += 1
+        notes += [(beat, beat + length - 0.15, key) for key in keys]
+    tune = sheet.notes + np.array([0, -0.02, 12 * round((74 - sheet.notes[:, 2].mean()) / 12)])
+    played = np.vstack([np.array(notes).reshape(-1, 3), tune])
+    seconds = 60 / random.uniform(70, 140)
+    played[:, :2] = played[:, :2] * seconds + random.normal(0, 0.01, (len(played), 1))
+    played = np.column_stack([played, np.full(len(played), 80)])
+    beats = [(beat * seconds, place) for beat, place in enumerate(sheet.places())]
+    changes = [(start * seconds, chord) for start, chord in sheet.changes]
+    return Arrangement(sheet.name, {"PIANO": played}, [], beats, changes)
+
+
+def training_batches(
+    examples: Sequence[Example], size: int, random: np.random.Generator
+) -> Iterator[Batch]:
+    lengths = np.array([len(each["bass"]) for each in examples])
+    while True:
+        chosen = random.choice(len(examples), size, p=lengths / lengths.sum())
+        starts = np.maximum(random.integers(-_STEPS, np.maximum(lengths[chosen] - _STEPS, 1)), 0)
+        yield stacked(
+            [
+                {name: values[start : start + _STEPS] for name, values in examples[index].items()}
+                for index, start in zip(chosen, starts, strict=True)
+            ]
+        )

@@ -1,0 +1,123 @@
+"""The beat tracker's tables, counted from scores and from real playing."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from sideman.music.meter import Meter
+from sideman.pulse.accents import Accents
+from sideman.pulse.base import Onset
+from sideman.pulse.follow import heard_beats, table_number
+from sideman.pulse.tracker import (
+    GRID,
+    LONGEST_STEP,
+    MOST_BEATS,
+    STRENGTHS,
+    Rhythm,
+    step_number,
+    strength,
+)
+from sideman_training import corpora
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.performances import Performance, real_performances
+
+CORPORA = ("pop909", "nottingham", "rock", "jazz", "hymns", "lieder", "groove")
+_STEPS = LONGEST_STEP + 1
+_BACK_OFF = 30.0  # pseudo-counts that pull a rare place in the bar towards its place in the beat
+_PLAYED_PLACES = np.array([0, 3, 4, 6, 8, 9, 12])
+_TRIPLET_DOUBT = np.array([0, 0, 0.6, 0, 0.6, 0, 0])
+
+
+class _Line(NamedTuple):
+    meter: Meter
+    places: np.ndarray  # of each onset, in twelfths of a beat from a bar line
+    weight: float
+
+
+def _written(sheet: LeadSheet, weight: float) -> Iterator[_Line]:
+    if len(set(sheet.bars)) == 1:
+        yield _Line(sheet.bars[0], np.unique(np.rint(sheet.notes[:, 0] * GRID).astype(int)), weight)
+
+
+def _played(performance: Performance) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's nearest place in its bar, counted on through the piece, and its accent features."""
+    accents, times, features = Accents(), [], []
+    for on, _, pitch, velocity in performance.notes.tolist():
+        onset = Onset(on, int(pitch), int(velocity))
+        if not accents.joins(onset):
+            times.append(on)
+            features.append(accents.close(onset))
+    bar = performance.meter.beats
+    numbers = np.arange(len(performance.beats))
+    numbers += np.cumsum(np.diff(performance.counts - numbers, prepend=1) % bar)  # over odd bars
+    beats, parts = np.divmod(np.interp(times[:-1], performance.beats, numbers), 1)
+    nearest = (np.abs(GRID * parts[:, None] - _PLAYED_PLACES) + _TRIPLET_DOUBT).argmin(1)
+    return GRID * beats.astype(int) + _PLAYED_PLACES[nearest], np.array(features[1:])
+
+
+def _step_tables(lines: Sequence[_Line]) -> tuple[np.ndarray, np.ndarray]:
+    counts = np.zeros((2 * MOST_BEATS, MOST_BEATS * GRID, _STEPS))
+    pairs = np.zeros((_STEPS, _STEPS))
+    for meter, places, weight in lines:
+        steps = [step_number(step) for step in np.diff(places)]
+        np.add.at(
+            counts[table_number(meter)], (places[:-1] % (heard_beats(meter) * GRID), steps), weight
+        )
+        np.add.at(pairs, (steps[:-1], steps[1:]), weight)
+    # Whatever the corpora lack, any run of sixteenths, triplets or sextuplets stays possible.
+    lands = (np.arange(GRID)[:, None] + np.arange(_STEPS)) % GRID
+    unheard = np.where(lands % 3 == 0, 1.0, np.where(lands % 2 == 0, 0.3, 0.01)) * np.exp(
+        -np.arange(_STEPS) / 16
+    )
+    unheard[:, 0] = 0
+    tables = []
+    for family in (counts[:MOST_BEATS], counts[MOST_BEATS:]):
+        in_beat = family.reshape(-1, GRID, _STEPS).sum(0) + unheard
+        in_beat = 0.98 * _shares(in_beat) + 0.02 * _shares(unheard)
+        tables.append(
+            0.8 * _shares(family + _BACK_OFF * np.tile(in_beat, (MOST_BEATS, 1)))
+            + 0.2 * np.tile(in_beat, (MOST_BEATS, 1))
+        )
+    expected = pairs.sum(1, keepdims=True) * _shares(pairs.sum(0))
+    return np.concatenate(tables), np.sqrt((pairs + 20) / (expected + 20))
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(-1, keepdims=True)
+
+
+def _accent_table(strengths: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """With the classes balanced, the regression's logits are log likelihood ratios."""
+    model = LogisticRegression(class_weight="balanced", fit_intercept=False).fit(
+        features, strengths
+    )
+    assert len(model.coef_) == STRENGTHS
+    return model.coef_ - model.coef_.mean(0)
+
+
+def fit(data: Path) -> Rhythm:
+    """Tables for a tune alone, and for two hands."""
+    written = []
+    for sheets in corpora.load_split(
+        data, ("pop909", "nottingham", "rock", "hymns", "lieder"), "train"
+    ).values():
+        weight = 30_000 / sum(len(sheet.notes) for sheet in sheets)
+        written += [line for sheet in sheets for line in _written(sheet, weight)]
+    textures = []
+    for sources in ({"pop909 melody": 0.3, "jazz": 0.03}, {"pop909 piano": 1.0, "groove": 0.3}):
+        lines, strengths, features = list(written), [], []
+        for source, weight in sources.items():
+            for performance in real_performances(data, source, "train"):
+                places, accents = _played(performance)
+                lines.append(_Line(performance.meter, np.unique(places), weight))
+                if source != "groove":  # a drum's number is no pitch
+                    bar = heard_beats(performance.meter)
+                    strengths += [strength(place % (bar * GRID), bar) for place in places]
+                    features.append(accents)
+        textures.append(
+            (*_step_tables(lines), _accent_table(np.array(strengths), np.vstack(features)))
+        )
+    return Rhythm(*(np.array(each) for each in zip(*textures, strict=True)))

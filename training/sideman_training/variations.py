@@ -1,0 +1,100 @@
+"""The ways in which a player departs from a lead sheet, for training on more than was written."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sideman.music.meter import Meter
+from sideman_training.corpora.sheet import LeadSheet, top_line
+
+# Bars of a sung tune, as onsets in beats.
+_PLAIN_RHYTHMS = (
+    *((0, 1, 2, 3), (0, 1, 2, 3), (0, 2), (0, 2), (0,), (0,), (0, 3), (0, 3), (0, 2, 3), (0, 1, 2)),
+    *((0, 1, 3), (0, 1.5, 2, 3), (0, 0.5, 1.5, 2, 3), (1, 2, 3), (0, 0.75, 1, 1.75, 2), (0, 1.5)),
+    *((0, 0.5, 1, 1.5, 2, 3), (0, 2, 2.5, 3, 3.5), (0.5, 1, 1.5, 2, 2.5, 3.5)),
+)
+
+
+def from_bar(sheet: LeadSheet, bar: int) -> LeadSheet:
+    """The song as if it began at that bar."""
+    start = sheet.bar_lines[bar]
+    notes = sheet.notes[sheet.notes[:, 0] >= start] - np.array([start, start, 0])
+    changes = [(at - start, chord) for at, chord in sheet.changes]
+    return replace(sheet, bars=sheet.bars[bar:], notes=notes, changes=changes)
+
+
+def opening(sheet: LeadSheet, bars: int) -> LeadSheet:
+    """The song up to the end of the tune's first so many bars."""
+    kept = sheet.bars[: sheet.first_bar + bars]
+    end = sheet.bar_lines[len(kept)]
+    notes = sheet.notes[sheet.notes[:, 0] < end]
+    return replace(sheet, bars=kept, notes=np.minimum(notes, [end, end, 127]))
+
+
+def transposed_from(sheet: LeadSheet, beat: float, semitones: int) -> LeadSheet:
+    """The song with a sudden change of key."""
+    notes = sheet.notes.copy()
+    notes[notes[:, 0] >= beat, 2] += semitones
+    changes = {beat: sheet.chords_at(np.array([beat]))[0]} | dict(sheet.changes)
+    moved = [
+        (at, chord.transposed(semitones) if chord and at >= beat else chord)
+        for at, chord in sorted(changes.items())
+    ]
+    return replace(sheet, notes=notes, changes=moved)
+
+
+def in_longer_notes(sheet: LeadSheet) -> LeadSheet:
+    """Every value doubled, as when a tune in 2/4 is written in cut time."""
+    bars = [
+        doubled
+        for bar in sheet.bars
+        for doubled in ([Meter(4, 4)] if bar.beats == 2 else [bar, bar])
+    ]
+    changes = [(2 * at, chord) for at, chord in sheet.changes]
+    return replace(sheet, bars=bars, notes=sheet.notes * np.array([2, 2, 1]), changes=changes)
+
+
+def as_plain_tune(solo: LeadSheet, random: np.random.Generator) -> LeadSheet:
+    """A jazz solo thinned to the pace of a song: mostly its chord tones, in the nearest octave."""
+    phrase = random.integers(len(_PLAIN_RHYTHMS), size=4)
+    onsets: list[float] = []
+    line = 0
+    for number, bar in enumerate(solo.bars):
+        rhythm = (
+            phrase[number % 4] if random.random() < 0.7 else random.integers(len(_PLAIN_RHYTHMS))
+        )
+        onsets += [line + at for at in _PLAIN_RHYTHMS[rhythm] if at < bar.beats]
+        line += bar.beats
+    starts, ends = np.array(onsets), np.array([*onsets[1:], line])
+    firsts, lasts = np.searchsorted(solo.notes[:, 0], [starts - 0.2, np.maximum(ends, starts + 2)])
+    played = solo.notes[:, 2].astype(int).tolist()
+    notes, pitch = [], 67
+    for on, off, first, last, chord in zip(
+        starts, ends, firsts, lasts, solo.chords_at(starts), strict=True
+    ):
+        options = played[first:last]
+        if chord and random.random() < (0.85 if off - on > 1 else 0.6):
+            options = [p for p in options if p % 12 in chord.notes] or list(chord.notes)
+        if options:
+            steps = [(option - pitch + 6) % 12 - 6 for option in options[:3]]
+            pitch += min(steps, key=lambda step: abs(step) + 3 * (step == 0))
+            pitch += 12 * ((pitch < 57) - (pitch > 79))
+            notes.append((on, off, pitch))
+    return replace(solo, notes=top_line(notes))
+
+
+def performed(sheet: LeadSheet, random: np.random.Generator) -> np.ndarray:
+    """The notes with a player's swing, touch and timing error."""
+    notes = sheet.notes.copy()
+    on, off = notes[:, 0], notes[:, 1]
+    if not sheet.bars[0].compound and (on % 0.5 > 0.01).mean() < 0.1 and random.random() < 0.15:
+        times = notes[:, :2]
+        times[:] = times // 1 + np.interp(times % 1, [0, 0.5, 1], [0, random.uniform(0.58, 0.7), 1])
+    touch = random.random()
+    if touch < 0.15:  # legato, or the pedal, covers short rests
+        off[:-1] = np.minimum(on[1:], off[:-1] + 2)
+    elif touch < 0.5:
+        off -= (off - on) * random.uniform(0, random.uniform(0.1, 0.6), len(notes))
+    beats_a_second = np.clip(sheet.bpm * random.uniform(0.8, 1.3), 60, 180) / 60
+    notes[:, :2] += random.normal(0, random.uniform(0, 0.025) * beats_a_second, (len(notes), 1))
+    return notes[on.argsort()]
