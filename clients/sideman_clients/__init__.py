@@ -1,0 +1,1 @@
+"""The `sideman` command and the Python client."""

@@ -1,0 +1,5 @@
+import sys
+
+from sideman_clients.cli import main
+
+sys.exit(main())

@@ -1,0 +1,34 @@
+"""The `sideman` command. Each subcommand's module is loaded only when it runs."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from sideman.errors import SidemanError, explain
+from sideman_clients.arguments import build_parser
+
+_INTERRUPTED = 130
+_EXTRAS = dict.fromkeys(("torch", "hmmlearn", "mir_eval", "sklearn"), "train") | {
+    "onnx": "bench",
+    "aalink": "link",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    if arguments.command not in ("train", "export"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+    try:
+        module = importlib.import_module(f"sideman_clients.commands.{arguments.command}")
+        return module.main(arguments) or 0
+    except ModuleNotFoundError as error:
+        if (extra := _EXTRAS.get(str(error.name).partition(".")[0])) is None:
+            raise
+        problem = f"this needs {error.name}: run `pip install '.[{extra}]'` in Sideman's folder"
+    except (SidemanError, OSError) as error:
+        problem = explain(error)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    print(f"sideman: {problem}", file=sys.stderr)
+    return 1

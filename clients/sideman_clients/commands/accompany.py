@@ -1,0 +1,78 @@
+import sys
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sideman import offline
+from sideman.errors import SidemanError, explain
+from sideman.harmony.song import save_song
+from sideman.model_store import Models
+from sideman.music.read_midi import read_take
+from sideman.settings import Settings
+from sideman_clients import render
+from sideman_clients.arguments import settings_from
+
+
+def _targets(files: list[Path], output: str) -> list[Path]:
+    path = Path(output)
+    if len(files) == 1 and not (path.is_dir() or output.endswith(("/", "\\"))):
+        targets = [render.check_suffix(path)]
+    elif path.is_file():
+        raise SidemanError(f"{path} is a file; several inputs need a folder")
+    else:
+        targets = [path / f"{file.stem}.mid" for file in files]
+    name, uses = Counter(target.name.lower() for target in targets).most_common(1)[0]
+    if uses > 1:
+        raise SidemanError(
+            f"{uses} inputs would all be written to {name}: rename them, or use separate runs"
+        )
+    inputs = {_identity(file) for file in files if file.exists()}
+    for target in targets:
+        if target.exists() and _identity(target) in inputs:
+            raise SidemanError(f"{target} is an input, and would be overwritten")
+    return targets
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    found = path.stat()
+    return found.st_dev, found.st_ino
+
+
+def _accompany(
+    source: Path, target: Path, settings: Settings, models: Models, arguments: Namespace
+) -> None:
+    take = read_take(source, arguments.track, all_tracks=settings.mode != "melody")
+    engine = offline.engine_for(take, settings, models)
+    events = list(offline.play_through(engine, render.with_progress(take.playing, source.name)))
+    render.write(target, take, events, settings, arguments.sound_font)
+    if arguments.events:
+        with render.replacing(target.with_suffix(".jsonl")) as partial:
+            offline.write_events(partial, events)
+    if arguments.plot:
+        from sideman_clients.plot import draw  # matplotlib is slow to load
+
+        with render.replacing(target.with_suffix(".png")) as partial:
+            draw(partial, offline.parts_of(take, events, settings.transpose), events)
+    if arguments.save_song:
+        save_song(engine.conductor.harmonist.guesser.tape, arguments.save_song)
+    tqdm.write(f"{source}{take.source and f' ({take.source})'} -> {target}")
+
+
+def main(arguments: Namespace) -> int:
+    settings = settings_from(arguments, clock="fixed" if arguments.bpm else "file")
+    models = Models(arguments.models, arguments.provider)
+    files, failures = arguments.files, 0
+    if arguments.save_song and len(files) > 1:
+        raise SidemanError("--save-song takes one input")
+    jobs = list(zip(files, _targets(files, arguments.output), strict=True))
+    for source, target in tqdm(
+        jobs, unit=" files", delay=1, leave=False, disable=len(jobs) == 1 or None
+    ):
+        try:
+            _accompany(source, target, settings, models, arguments)
+        except (SidemanError, OSError) as error:
+            failures += 1
+            tqdm.write(f"sideman: {explain(error)}", sys.stderr)
+    return min(failures, 1)

@@ -1,0 +1,51 @@
+import itertools
+import time
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from sideman import offline
+from sideman.errors import SidemanError
+from sideman.model_store import Models
+from sideman.music.midi import TimedMessage
+from sideman.service.synth import Synth
+from sideman_clients import render
+from sideman_clients.arguments import settings_from
+from sideman_clients.demo_tune import demo_take
+
+_RING_OUT = 1.5  # seconds
+
+
+def _play(messages: list[TimedMessage], arguments: Namespace) -> None:
+    with closing(Synth(arguments.sound_font)) as synth:
+        synth.play_aloud(arguments.device, arguments.buffer)
+        print("playing Auld Lang Syne: the band has only the melody to go by", flush=True)
+        start = time.perf_counter()
+        for at, message in messages:
+            time.sleep(max(start + at - time.perf_counter(), 0))
+            synth.send(message)
+        time.sleep(_RING_OUT)
+
+
+def _unused_names() -> list[Path]:
+    stems = (f"sideman-demo{f'-{number}' * (number > 1)}" for number in itertools.count(1))
+    pairs = ([Path(f"{stem}.mid"), Path(f"{stem}.wav")] for stem in stems)
+    return next(pair for pair in pairs if not any(path.exists() for path in pair))
+
+
+def main(arguments: Namespace) -> None:
+    paths = [render.check_suffix(Path(arguments.output))] if arguments.output else []
+    settings = settings_from(arguments, clock="file")
+    take = demo_take()
+    events = offline.accompany(take, settings, Models(arguments.models, arguments.provider))
+    if not paths:
+        try:
+            _play(render.mixed_down(take, events, settings), arguments)
+        except SidemanError as error:
+            if arguments.device or arguments.sound_font:
+                raise
+            print(f"{error}; writing files instead")
+            paths = _unused_names()
+    for path in paths:
+        render.write(path, take, events, settings, arguments.sound_font)
+        print(f"wrote {path.absolute()}")

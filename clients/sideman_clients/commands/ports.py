@@ -1,0 +1,17 @@
+from argparse import Namespace
+
+from sideman.errors import SidemanError
+from sideman.service.ports import first_working_api, is_keyboard, port_names
+
+
+def main(arguments: Namespace) -> None:
+    api = arguments.api or first_working_api()
+    if api is None:
+        raise SidemanError("no MIDI system found: load ALSA's snd-seq module, or start jackd")
+    sources, sinks = port_names(api)
+    print(f"{api} inputs, for --in (* is heard by default):")
+    for name in sources:
+        print(f" {'*' if is_keyboard(api, name) else ' '} {name}")
+    print(f"{api} outputs, for --out:")
+    for name in sinks:
+        print(f"   {name}")

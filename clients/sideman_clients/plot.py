@@ -1,0 +1,68 @@
+"""A piano roll of the melody, the chords and each part."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from sideman.band.monitor import PLAYER
+from sideman.band.pattern import DRUMS
+from sideman.events import Event
+from sideman.music import midi
+from sideman.music.midi import TimedMessage
+
+_ROW = 24.0  # seconds across the page
+_MOST_ROWS = 12
+
+
+def _notes(messages: Sequence[TimedMessage]) -> Iterator[tuple[float, float, int, int]]:
+    started: dict[int, tuple[float, int]] = {}
+    for time, message in messages:
+        if message[0] & 0xF0 in (midi.NOTE_ON, midi.NOTE_OFF):
+            if earlier := started.pop(message[1], None):
+                yield earlier[0], time, message[1], earlier[1]
+            if midi.is_note_on(message):
+                started[message[1]] = (time, message[2])
+
+
+def draw(path: Path, parts: Mapping[str, Sequence[TimedMessage]], events: Sequence[Event]) -> None:
+    """A long piece is shown up to _MOST_ROWS rows."""
+    start = next(time for time, message in parts[PLAYER] if midi.is_note_on(message))
+    rows = min(int((events[-1]["time"] - start) / _ROW) + 1, _MOST_ROWS)
+    figure = Figure((14, 3.6 * rows), dpi=90, layout="constrained")
+    pairs = figure.subplots(2 * rows, height_ratios=[3, 1] * rows).reshape(rows, 2)
+    notes = {name: list(_notes(messages)) for name, messages in parts.items()}
+    drum_parts = {
+        name for name, each in parts.items() if each[-1][1][0] & 0x0F == midi.DRUM_CHANNEL
+    }
+    drums = sorted({note[2] for name in drum_parts for note in notes[name]})
+    names = {number: name for name, number in DRUMS.items()}
+    for row, (roll, kit) in enumerate(pairs):
+        left, right = start + row * _ROW - 0.2, start + (row + 1) * _ROW
+        for index, (name, played) in enumerate(notes.items()):
+            seen = [note for note in played if note[1] > left and note[0] < right]
+            ons, offs, pitches, velocities = zip(*seen, strict=True) if seen else ((), (), (), ())
+            if name in drum_parts:
+                sizes = [velocity**2 / 400 for velocity in velocities]
+                kit.scatter(ons, [drums.index(pitch) for pitch in pitches], sizes, "0.3")
+            else:
+                colour = "black" if name == PLAYER else f"C{index - 1}"
+                roll.hlines(pitches, ons, offs, colour, linewidth=3, alpha=0.85, label=name)
+        for event in events:
+            if left <= event["time"] < right and event["type"] == "chord":
+                roll.text(
+                    event["time"],
+                    1.02,
+                    event["symbol"],
+                    size=9,
+                    transform=roll.get_xaxis_transform(),
+                )
+            elif left <= event["time"] < right and event["type"] == "beat" and event["count"] == 1:
+                for axes in (roll, kit):
+                    axes.axvline(event["time"], color="0.85", zorder=0)
+        roll.set(xlim=(left, right), xticks=[], ylabel="MIDI pitch")
+        kit.set_xlim(left, right)
+        kit.set_yticks(range(len(drums)), [names.get(drum, drum) for drum in drums], size=6)
+    pairs[-1][1].set_xlabel("seconds")
+    figure.legend(*pairs[0][0].get_legend_handles_labels(), loc="outside upper right", ncols=8)
+    figure.savefig(path)

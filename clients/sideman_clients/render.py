@@ -1,0 +1,56 @@
+"""A take and the band's events as a file to keep."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sideman import offline
+from sideman.errors import SidemanError
+from sideman.events import Event
+from sideman.music.midi import TimedMessage
+from sideman.music.read_midi import Take
+from sideman.service.synth import Synth
+from sideman.settings import Settings
+
+
+def with_progress(messages: Sequence[TimedMessage], label: str) -> Iterable[TimedMessage]:
+    """A bar appears on a terminal, once the work has taken a second."""
+    bar = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+    return tqdm(messages, label, delay=1, leave=False, disable=None, bar_format=bar)
+
+
+def mixed_down(take: Take, events: Sequence[Event], settings: Settings) -> list[TimedMessage]:
+    parts = offline.parts_of(take, events, settings.transpose)
+    return sorted((timed for part in parts.values() for timed in part), key=lambda timed: timed[0])
+
+
+def check_suffix(path: Path) -> Path:
+    if path.suffix.lower() not in (".mid", ".midi", ".wav"):
+        raise SidemanError(f"{path}: name the output .mid or .wav, or end a folder's name with /")
+    return path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write, which becomes `path` only when whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.stem}.part{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(
+    path: Path, take: Take, events: Sequence[Event], settings: Settings, sound_font: Path | None
+) -> None:
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".wav":
+            messages = mixed_down(take, events, settings)
+            with closing(Synth(sound_font)) as synth:
+                synth.write_wav(partial, with_progress(messages, path.name), messages[-1][0])
+        else:
+            offline.write_take(partial, take, events, settings)

@@ -1,0 +1,1 @@
+"""The daemon: ports, sockets, sound and the real-time loop."""

@@ -1,0 +1,32 @@
+"""Where the daemon's sockets are by default: in a folder that only their owner can enter."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from sideman.errors import SidemanError
+
+_WINDOWS_PORTS = {"events": 5871, "control": 5872}
+
+
+def private_folder() -> Path:
+    runtime = os.environ.get("XDG_RUNTIME_DIR", "")
+    base = runtime if Path(runtime).is_dir() and runtime else tempfile.gettempdir()
+    if sys.platform == "win32":
+        folder = Path(base, "sideman")  # the temporary folder is the user's own
+        folder.mkdir(exist_ok=True)
+        return folder
+    folder = Path(base, f"sideman-{os.getuid()}")
+    folder.mkdir(0o700, exist_ok=True)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise SidemanError(f"{folder} is not private to you: remove it, or set XDG_RUNTIME_DIR")
+    return folder
+
+
+def default_endpoint(name: str) -> str:
+    """`name` is events or control."""
+    if sys.platform == "win32":  # ZeroMQ's Windows build has no ipc
+        return f"tcp://127.0.0.1:{_WINDOWS_PORTS[name]}"
+    return f"ipc://{private_folder() / name}"

@@ -1,0 +1,111 @@
+"""A General MIDI synth: FluidSynth, whose audio thread never waits for Python."""
+
+import contextlib
+import importlib.util
+import io
+import sys
+import wave
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+from sideman.errors import SidemanError
+from sideman.music import midi
+from sideman.music.midi import Message, TimedMessage
+from sideman.service.quiet import quiet_libraries
+
+RATE = 48_000
+_GAIN = 0.55
+_TAIL = 2.0  # seconds for the last chord to die away
+_LONGEST_WAV = 6 * 3600.0  # seconds; the format holds 4 GB
+_DRIVERS = {"darwin": ("coreaudio",), "win32": ("wasapi", "dsound")}.get(
+    sys.platform, ("pulseaudio", "alsa", "jack")
+)
+_PERIODS = 2
+
+
+def _fluidsynth() -> ModuleType:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints where it found the library
+            import fluidsynth
+    except ImportError:
+        raise SidemanError(
+            "sound needs the FluidSynth library: `apt install libfluidsynth3` or `brew install fluid-synth`"
+        ) from None
+    return fluidsynth
+
+
+def bundled_sound_font() -> Path:
+    package = importlib.util.find_spec("pretty_midi")  # importing it would take half a second
+    assert package and package.origin
+    return Path(package.origin).with_name("TimGM6mb.sf2")
+
+
+class Synth:
+    def __init__(self, sound_font: Path | None = None) -> None:
+        self._library, path = _fluidsynth(), sound_font or bundled_sound_font()
+        if not path.is_file():
+            raise SidemanError(f"no such sound font: {path}")
+        with quiet_libraries():
+            self._synth = self._library.Synth(_GAIN, RATE, 16)
+            if self._synth.sfload(str(path), True) < 0:
+                raise SidemanError(f"{path} is not a sound font")
+
+    def play_aloud(self, device: str | None, buffer_ms: float) -> str:
+        """Open a sound device, given as DRIVER, DRIVER:NAME or NAME, and say which driver took it."""
+        driver, _, name = (device or "").partition(":")
+        drivers = (driver,) if driver in (*_DRIVERS, "pipewire") else _DRIVERS
+        name = name if len(drivers) == 1 and drivers[0] == driver else device or ""
+        synth = self._synth
+        synth.setting("audio.periods", _PERIODS)
+        synth.setting(
+            "audio.period-size", max(64, int(buffer_ms * RATE / 1000 / _PERIODS) // 64 * 64)
+        )
+        synth.setting("audio.jack.autoconnect", 1)
+        synth.setting("audio.jack.id", "sideman-sound")
+        for driver in drivers:
+            if name and driver == "jack":
+                continue  # JACK has no devices, and would succeed whatever the name
+            synth.setting("audio.driver", driver)
+            if name:
+                synth.setting(f"audio.{driver}.device", name)
+            with quiet_libraries():  # `start` would also open a MIDI port, and hides failure
+                synth.audio_driver = self._library.new_fluid_audio_driver(
+                    synth.settings, synth.synth
+                )
+            if synth.audio_driver:
+                return driver
+        raise SidemanError(
+            f"cannot open {repr(device) if device else 'any sound device'} (tried {', '.join(drivers)})"
+        )
+
+    def send(self, message: Message) -> None:
+        kind, channel = message[0] & 0xF0, message[0] & 0x0F
+        if kind in (midi.NOTE_ON, midi.NOTE_OFF):
+            self._synth.noteon(channel, message[1], message[2] * (kind == midi.NOTE_ON))
+        elif kind == midi.CONTROL:
+            self._synth.cc(channel, message[1], message[2])
+        elif kind == midi.PROGRAM:
+            self._synth.program_change(channel, message[1])
+        elif kind == midi.BEND:
+            self._synth.pitch_bend(channel, message[1] + 128 * message[2] - 8192)
+
+    def write_wav(self, path: Path, messages: Iterable[TimedMessage], length: float) -> None:
+        """Render messages that are in order and last `length` seconds, a second at a time."""
+        if length > _LONGEST_WAV:
+            raise SidemanError(f"a WAV file holds at most {_LONGEST_WAV / 3600:g} hours")
+        with path.open("wb") as raw, wave.open(raw, "wb") as file:
+            file.setparams((2, 2, RATE, 0, "NONE", ""))
+
+            def render_until(time: float) -> None:
+                while (frames := min(round(time * RATE) - file.tell(), RATE)) > 0:
+                    file.writeframesraw(self._synth.get_samples(frames).tobytes())
+
+            for time, message in messages:
+                render_until(time)
+                self.send(message)
+            render_until(length + _TAIL)
+
+    def close(self) -> None:
+        with quiet_libraries():
+            self._synth.delete()

@@ -1,0 +1,30 @@
+"""Compile and touch everything before the first note, so that the first answer is not slow."""
+
+import gc
+import sys
+from dataclasses import replace
+
+from sideman.band.style import load_style
+from sideman.engine import Engine
+from sideman.model_store import Models
+from sideman.music import midi
+from sideman.offline import play_through
+from sideman.pulse.choose import pulse_for
+from sideman.settings import Settings
+
+_PHRASE = [
+    (0.3 * index + 0.2 * released, [midi.NOTE_ON, pitch, 0 if released else 80])
+    for index, pitch in enumerate((60, 64, 67, 72, 71, 67, 69, 65, 64, 62, 60, 67))
+    for released in (False, True)
+]
+
+
+def warm_up(models: Models) -> None:
+    """Every model and compiled function that a live change of mode, style or clock may need."""
+    for mode, style, bpm in (("melody", "ballad", 100), ("piano", "chorale", None)):
+        settings = replace(Settings(), mode=mode, style=load_style(style), clock="follow", bpm=bpm)
+        for _ in play_through(Engine(settings, models, pulse_for(settings, models)), _PHRASE):
+            pass
+    gc.collect()
+    gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
+    sys.setswitchinterval(0.0002)
