@@ -122,7 +122,11 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
         help="ignore our own notes if they return this soon (default 20; 0 is off)",
     )
     parser.add_argument(
-        "--sound", action="store_true", help="play you and the band on the built-in synth"
+        "--sound",
+        nargs="?",
+        const="on",
+        choices=("on", "auto"),
+        help="play you and the band on the built-in synth; auto: if there is a sound device",
     )
     _add_sound(parser)
     parser.add_argument("--publish", metavar="ENDPOINT", help="ZeroMQ endpoint for events")
@@ -164,7 +168,8 @@ def _add_ctl(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "cmd",
         metavar="CMD",
-        help="status, start, stop, panic, intro, fill, break, ending, tap, hold, downbeat, freeze, set, save or midi",
+        help="status, start, stop, panic, intro, fill, break, ending, tap, hold, downbeat, "
+        "freeze, set, save or midi",
     )
     parser.add_argument(
         "words", nargs="*", metavar="ARGS", help="as in: set bpm=96 style=bossa bass.volume=90"
@@ -231,6 +236,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_bench(parser: argparse.ArgumentParser) -> None:
+    _add_models(parser)
     parser.add_argument(
         "only",
         nargs="*",

@@ -11,6 +11,7 @@ from sideman_clients.arguments import build_parser
 _INTERRUPTED = 130
 _EXTRAS = dict.fromkeys(("torch", "hmmlearn", "mir_eval", "sklearn"), "train") | {
     "onnx": "bench",
+    "jack": "bench",
     "aalink": "link",
 }
 

@@ -12,7 +12,7 @@ from sideman.service.endpoints import default_endpoint
 
 
 def _connected(kind: int, endpoint: str) -> zmq.Socket:
-    socket = zmq.Context.instance().socket(kind)
+    socket: zmq.Socket = zmq.Context.instance().socket(kind)
     socket.linger = 0
     try:
         socket.connect(endpoint)

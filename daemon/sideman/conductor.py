@@ -46,7 +46,7 @@ class Conductor:
         self.place = pulse.place(0)
         self.pending: Settings | None = None  # takes effect on the next beat
         self.on_bar = self.on_end = lambda: None
-        self.beat_played = self._restate = False
+        self.beat_played = self._restate = self._counts_in = False
         self._first_beat = 0
         self._planned_bar: int | None = None
         self._record = PlayedBeat()
@@ -76,7 +76,9 @@ class Conductor:
         """Go on from here. Until position 0 a count-in has only clicks."""
         self.halt(keep_clock=True)
         first = math.floor(position + EARLY)
-        self._first_beat = 0 if count_in else math.ceil(position - EARLY)
+        self._first_beat, self._counts_in = math.ceil(position - EARLY), count_in
+        while self.pulse.place(self._first_beat).bar < 1:
+            self._first_beat += 1
         self._planned_bar, self._last_heard = None, self._log.now
         if self.harmonist.chord is None and not self.pulse.external:
             notes = self.listener.melody.notes
@@ -202,7 +204,7 @@ class Conductor:
         sounding = [chord for at, chord in changes or () if at <= place.beat - 1]
         self.harmonist.read(Written(sounding[-1], binding) if sounding else None)
         if beat < self._first_beat:
-            if place.bar < 1 and beat >= self.position - EARLY:
+            if self._counts_in:
                 self.agenda.add(beat, STRIKE, self._click, place.beat == 1)
             return
         for at, chord in changes or ():
@@ -257,6 +259,7 @@ class Conductor:
             self.on_end()
             if not self.pulse.running:
                 return
+        self.listener.pass_beat(self.pulse.time_of(beat - EARLY))
         self.pulse.pass_beat(beat, self._log.now + self.pulse.lead)
         self._log.emit("beat", bar=place.bar, count=place.beat, bpm=round(self.pulse.bpm, 2))
         if self.settings.send_clock:

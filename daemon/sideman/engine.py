@@ -5,26 +5,23 @@ can show it the future.
 """
 
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from sideman.band.monitor import PLAYER, Monitor
+from sideman.band.monitor import Monitor
 from sideman.conductor import Conductor
-from sideman.errors import SidemanError
 from sideman.events import Event, EventLog
-from sideman.harmony.choice import Choice, Taste
+from sideman.harmony.choice import Taste
 from sideman.listen.piano_features import Moment
 from sideman.model_store import Models
 from sideman.music import midi
-from sideman.music.midi import Message
+from sideman.music.midi import Message, TimedMessage
 from sideman.pulse.base import Onset, Pulse
 from sideman.settings import Settings
+from sideman.transport import Transport
 
 _SAME_MOMENT = 1e-4  # seconds; a message comes before whatever is due with it
-_PAUSE = 2.0  # seconds without a note after `stop`, before playing starts the band again
-_JUST_PASSED = 0.3  # beats
-_LONGEST_TAP = 2.0  # seconds
+_LONGEST_ENDING = 120.0  # seconds
 
 
 class Engine:
@@ -33,22 +30,14 @@ class Engine:
     ) -> None:
         self._log, self.pulse = EventLog(), pulse
         self.conductor = conductor = Conductor(settings, models, pulse, self._log, taste or Taste())
-        conductor.on_bar, conductor.on_end = self._publish_state, self._rest
         self._monitor = Monitor(conductor.sounding)
-        self._holding = False
-        self._deaf_until = -math.inf
-        self._taps: deque[float] = deque(maxlen=5)
+        self.transport = Transport(conductor, self._monitor, self._log)
         conductor.apply(settings)
         if settings.monitor:
             self._monitor.choose_instrument(settings.instrument)
         if pulse.running:
             conductor.band.resting = settings.chart is None
             conductor.launch(0)
-
-    @property
-    def settings(self) -> Settings:
-        """The latest asked for, though they may still be waiting for their beat."""
-        return self.conductor.pending or self.conductor.settings
 
     def next_deadline(self) -> float:
         conductor = self.conductor
@@ -72,7 +61,7 @@ class Engine:
         if midi.is_channel_message(message):
             self._play(message)
         elif message and message[0] > midi.SYSTEM:
-            self._transport(message)
+            self.transport.follow_clock(partial(self.pulse.receive, message))
 
     def shut_down(self) -> list[Event]:
         """Note-offs for all that sounds. This works even after a fault elsewhere in the engine."""
@@ -93,7 +82,7 @@ class Engine:
         position = self.conductor.agenda.next_position
         return (
             math.inf
-            if self._holding or position == math.inf
+            if self.transport.holding or position == math.inf
             else self.pulse.time_of(position) - self.pulse.lead
         )
 
@@ -122,7 +111,8 @@ class Engine:
             conductor.listener.release(message, now)
             conductor.hear_release()
             return
-        self._wake(Onset(now, message[1], message[2]))
+        self.transport.wake(Onset(now, message[1], message[2]))
+        self._run_until(now - _SAME_MOMENT)
         conductor.hear_note(message[2])
         moment = Moment(now)
         if self.pulse.running:
@@ -131,208 +121,15 @@ class Engine:
         if conductor.listener.press(message, moment):
             conductor.hear_tune(message[1])
 
-    def _wake(self, onset: Onset) -> None:
-        """A note may start the band, bring it back in, or end a fermata."""
-        conductor, pulse = self.conductor, self.pulse
-        welcome = onset.time >= self._deaf_until
-        self._deaf_until = -math.inf if welcome else onset.time + _PAUSE
-        if self._holding:
-            self._go_on_from(conductor.beat + conductor.beat_played)
-        conductor.form.carry_on()
-        clocked = conductor.settings.clock is not None
-        position = pulse.hear(onset, conductor.settings.pickup, may_start=welcome and clocked)
-        if position is not None or (welcome and not clocked and conductor.band.resting):
-            conductor.new_song()
-        if welcome and conductor.band.resting and (pulse.running or not clocked):
-            conductor.band.resting = False
-            self._publish_state()
-        if position is not None:
-            conductor.launch(position)
-        self._run_until(onset.time - _SAME_MOMENT)
-
-    def _transport(self, message: Message) -> None:
-        conductor, was_running = self.conductor, self.pulse.running
-        position = self.pulse.receive(message, self._log.now)
-        if position is not None:
-            if position == 0 and not conductor.listener.keyboard.held:
-                conductor.new_song()
-            conductor.band.resting = False
-            conductor.form.carry_on(asked_too=True)
-            conductor.launch(position)
-        elif was_running and not self.pulse.running:
-            conductor.halt()
-        if was_running != self.pulse.running:
-            self._publish_state()
-
-    def _go_on_from(self, beat: int) -> None:
-        """Make this moment that beat."""
-        self._holding = False
-        self.pulse.move(self._log.now, beat)
-        self.conductor.launch(beat)
-
-    def _rest(self) -> None:
-        """The band falls silent. Its own clock stops with it; someone else's runs on."""
-        conductor = self.conductor
-        conductor.band.resting, self._holding = True, False
-        conductor.form.carry_on(asked_too=True)
-        if self.pulse.external:
-            conductor.band.silence(conductor.position)
-        else:
-            conductor.halt()
-            self.pulse.stop()
-        if conductor.pending:
-            conductor.apply(conductor.pending)
-        self._publish_state()
-
-    def _needs(self, *, playing: bool = False, own_clock: bool = False) -> None:
-        if self.settings.clock is None:
-            raise SidemanError(
-                f"{self.settings.style.name} is playing without a beat: set bpm first"
-            )
-        if own_clock and self.pulse.external:
-            raise SidemanError(
-                f"with --clock {self.settings.clock} the beat is not the band's to change"
-            )
-        if playing and (self.conductor.band.resting or not self.pulse.running):
-            raise SidemanError("the band is not playing")
-
-    def _publish_state(self) -> None:
-        self._log.emit("state", **self.state())
-
-    def state(self) -> dict[str, Any]:
-        conductor, settings = self.conductor, self.settings
-        harmonist, place = conductor.harmonist, conductor.place
-        playing = not conductor.band.resting and (self.pulse.running or settings.clock is None)
-        chord = (
-            harmonist.describe(Choice(harmonist.chord, 1.0))["symbol"] if harmonist.chord else None
-        )
-        return {
-            "playing": playing,
-            "holding": self._holding,
-            "frozen": conductor.loop.frozen,
-            "bar": max(place.bar, 1),
-            "count": place.beat,
-            "bpm": round(self.pulse.bpm, 2),
-            "meter": str(place.meter if self.pulse.running else self.pulse.meter),
-            "chord": chord if playing else None,
-            "key": harmonist.key and str(harmonist.key.transposed(settings.transpose)),
-            "level": conductor.form.level,
-            "sounding": len(conductor.sounding),
-            **settings.summary(),
-        }
-
-    # Commands
-
-    def start(self, *, intro: bool = False) -> None:
-        """A bar of count-in and then the band, or the style's intro at once."""
-        conductor, self._deaf_until = self.conductor, -math.inf
-        if intro:
-            self._needs()
-        if self.pulse.running or self.pulse.external or self.settings.clock is None:
-            if intro:
-                conductor.form.intro(conductor.place.bar + self.pulse.running, conductor.key)
-            conductor.band.resting = False
-        else:
-            key = conductor.key
-            position = 0 if intro else -self.pulse.meter.beats
-            self.pulse.start(self._log.now, position)
-            conductor.new_song()
-            if intro:
-                conductor.form.intro(1, self.settings.key or key)
-            conductor.band.resting = False
-            conductor.launch(position, count_in=not intro)
-        self._publish_state()
-
-    def stop(self) -> None:
-        self._deaf_until = self._log.now + _PAUSE
-        self._rest()
-        self.conductor.sounding.release_all()
-
-    def panic(self) -> None:
-        self.stop()
-        self._deaf_until = -math.inf
-        self.conductor.listener.let_go(self._log.now)
-        parts = {part.channel - 1: part.name for part in self.conductor.settings.band}
-        if self.settings.monitor:
-            parts[midi.PLAYER_CHANNEL] = PLAYER
-        for channel, part in parts.items():
-            self.conductor.sounding.all_notes_off(part, channel)
-
-    def downbeat(self) -> None:
-        """This moment is the first beat of a bar."""
-        self._needs()
-        conductor, pulse = self.conductor, self.pulse
-        if not pulse.running:
-            self._needs(own_clock=True)
-            pulse.start(self._log.now, 0)
-            conductor.new_song()
-            conductor.band.resting, self._deaf_until = False, -math.inf
-            conductor.launch(0)
-        elif pulse.external or (
-            conductor.beat_played and conductor.position - conductor.beat < _JUST_PASSED
-        ):
-            pulse.put_bar_line(round(conductor.position))
-        else:
-            beat = conductor.beat + conductor.beat_played
-            pulse.put_bar_line(beat)
-            self._go_on_from(beat)
-
-    def tap(self) -> None:
-        """Two or more taps set the tempo."""
-        now = self._log.now
-        if self.pulse.external:
-            self._needs(own_clock=True)
-        if self._taps and not 0.15 <= now - self._taps[-1] <= _LONGEST_TAP:
-            self._taps.clear()
-        self._taps.append(now)
-        if len(self._taps) > 1:
-            self.change({"bpm": 60 * (len(self._taps) - 1) / (now - self._taps[0])})
-
-    def hold(self) -> None:
-        """A fermata: what sounds rings on, and the next note is the next beat."""
-        self._needs(playing=True, own_clock=True)
-        self._holding = True
-        self._publish_state()
-
-    def fill(self) -> None:
-        self._needs(playing=True)
-        self.conductor.form.fill(self.pulse.place(self.conductor.beat + 1).bar)
-
-    def take_break(self) -> None:
-        self._needs(playing=True)
-        self.conductor.form.take_break(self.conductor.place.bar + 1)
-
-    def ending(self, *, brief_if_home: bool = False) -> None:
-        self._needs(playing=True)
-        conductor, self._holding = self.conductor, False
-        chord, key = conductor.harmonist.chord, conductor.key
-        at_home = brief_if_home and chord is not None and chord.root == key.tonic
-        conductor.form.ending(conductor.place.bar + 1, key, at_home=at_home)
-
-    def freeze(self, bars: int | None, *, on: bool) -> None:
-        self._needs()
-        chart, loop = self.settings.chart, self.conductor.loop
-        usual = None if self.pulse.external else len(chart.bars) if chart else 4
-        loop.freeze(bars or usual, self.conductor.place.bar if self.pulse.running else 1)
-        loop.frozen = on
-        self._publish_state()
-
-    def change(self, changes: dict[str, Any]) -> None:
-        """Take on values from `parse_options`: on the next beat, or at once if there is none."""
-        old, conductor, pulse = self.settings, self.conductor, self.pulse
-        settings = old.changed(changes)
-        if "bpm" in changes:
-            if pulse.external:
-                self._needs(own_clock=True)
-            pulse.set_bpm(changes["bpm"], self._log.now)
-        if settings.monitor and "instrument" in changes:
-            self._monitor.choose_instrument(settings.instrument)
-        if pulse.running and not self._holding:
-            conductor.pending = settings
-        else:
-            if not pulse.running:
-                pulse.meter = settings.meter or settings.style.meter
-            conductor.apply(settings)
-        if settings.clock != old.clock:
-            self._rest()  # from no beat to a beat: the next note starts it
-        self._publish_state()
+    def play_through(self, messages: Iterable[TimedMessage]) -> Iterator[Event]:
+        """Every event for a whole take, up to the band's last chord."""
+        time, transport = 0.0, self.transport
+        for time, message in messages:
+            yield from self.receive(message, time)
+        end = time + _LONGEST_ENDING
+        if transport.settings.style.needs_beat and transport.state()["playing"]:
+            transport.ending(brief_if_home=True)
+            while not self.conductor.band.resting and (deadline := self.next_deadline()) < end:
+                yield from self.advance(deadline)
+        transport.stop()
+        yield from self._log.take()

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sideman.band.monitor import PLAYER
@@ -17,28 +17,13 @@ from sideman.music.write_midi import write_midi
 from sideman.pulse.choose import pulse_for
 from sideman.settings import Settings
 
-_LONGEST_ENDING = 120.0  # seconds
-
-
-def play_through(engine: Engine, messages: Iterable[TimedMessage]) -> Iterator[Event]:
-    """Every event, up to the band's last chord after the player's last note."""
-    time = 0.0
-    for time, message in messages:
-        yield from engine.receive(message, time)
-    end = time + _LONGEST_ENDING
-    if engine.settings.style.needs_beat and engine.state()["playing"]:
-        yield from engine.perform(lambda each: each.ending(brief_if_home=True), time)[1]
-        while not engine.conductor.band.resting and (deadline := engine.next_deadline()) < end:
-            yield from engine.advance(time := deadline)
-    yield from engine.perform(Engine.stop, time)[1]
-
 
 def engine_for(take: Take, settings: Settings, models: Models) -> Engine:
     return Engine(settings, models, pulse_for(settings, models, take.timeline))
 
 
 def accompany(take: Take, settings: Settings, models: Models) -> list[Event]:
-    return list(play_through(engine_for(take, settings, models), take.playing))
+    return list(engine_for(take, settings, models).play_through(take.playing))
 
 
 def parts_of(

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +12,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at import
 
 import onnxruntime
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _NO_CUDA = "CUDA is not in use: {}. See docs/install.md, or leave out --provider cuda"
 
@@ -23,6 +24,7 @@ def open_session(model: Path | bytes, provider: str = "cpu") -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False
     options.log_severity_level = 4
     onnxruntime.set_default_logger_severity(4)
     try:

@@ -81,7 +81,7 @@ class Settings:
         for name in mixed:
             if name not in names:
                 raise SidemanError(
-                    f"{settings.style.name} has no part {values.shown(name)}, only {', '.join(names)}"
+                    f"the style has no part {values.shown(name)}, only {', '.join(names)}"
                 )
         if settings.clock is None and (settings.bpm or settings.style.needs_beat or settings.chart):
             settings = replace(settings, clock="fixed" if settings.bpm else "follow")
@@ -124,27 +124,45 @@ def _mixer(value: object) -> dict[str, Any]:
 
 OPTIONS = {
     "mode": Option(values.one_of(MODES), "|".join(MODES), "what you play (default melody)"),
-    "clock": Option(values.one_of(CLOCKS), "|".join(CLOCKS), "where the beat comes from", live=False),
+    "clock": Option(
+        values.one_of(CLOCKS), "|".join(CLOCKS), "where the beat comes from", live=False
+    ),
     "bpm": Option(values.number(20, 400), "N", "tempo; a hint with --clock follow"),
-    "meter": Option(lambda value: Meter.parse(values.text(value)), "N/N", "metre, such as 3/4 or 6/8"),
+    "meter": Option(
+        lambda value: Meter.parse(values.text(value)), "N/N", "metre, such as 3/4 or 6/8"
+    ),
     "pickup": Option(values.number(0, 32), "BEATS", "beats from your first note to the bar line"),
     "style": Option(lambda value: load_style(values.text(value)), "NAME|FILE", "default pop"),
-    "seed": Option(values.whole(0, 2**32 - 1), "N", "same seed, same music (default 0)", live=False),
-    "key": Option(_unless("auto", lambda value: Key.parse(values.text(value))), "KEY", "pin the key, such as Eb or F#m"),
+    "seed": Option(
+        values.whole(0, 2**32 - 1), "N", "same seed, same music (default 0)", live=False
+    ),
+    "key": Option(
+        _unless("auto", lambda value: Key.parse(values.text(value))),
+        "KEY",
+        "pin the key, such as Eb or F#m",
+    ),
     "chart": Option(_unless("off", _chart), "CHORDS|FILE", 'play given changes: "C | Am | F G"'),
     "song": Option(_unless("off", _song), "FILE", "expect a song that was learnt and saved"),
     "colour": Option(_colour, "0..1", "0 is plain triads, 1 rich harmony (default 0.5)"),
     "split": Option(values.pitch, "NOTE", "lowest key of the right hand (default C4, middle C)"),
     "transpose": Option(values.whole(-24, 24), "SEMITONES", "move you and the band"),
-    "intensity": Option(_unless("auto", values.whole(1, 4)), "1..4|auto", "default auto: follow your playing"),
-    "silent_bars": Option(values.whole(0, 10_000), "N", "end after N silent bars (default 8; 0 never)"),
+    "intensity": Option(
+        _unless("auto", values.whole(1, 4)), "1..4|auto", "default auto: follow your playing"
+    ),
+    "silent_bars": Option(
+        values.whole(0, 10_000), "N", "end after N silent bars (default 8; 0 never)"
+    ),
     "give": Option(values.number(0, 1), "0..1", "following: 0 is steady, 1 yielding (default 0.5)"),
-    "send_clock": Option(values.switch, "on|off", "send MIDI clock and transport (default off)", live=False),
+    "send_clock": Option(
+        values.switch, "on|off", "send MIDI clock and transport (default off)", live=False
+    ),
     "offset": Option(values.number(0, 200), "MS", "play this much early, for a slow synth"),
-    "program_changes": Option(values.switch, "on|off", "set each part's sound, volume and pan (default on)"),
+    "program_changes": Option(
+        values.switch, "on|off", "set each part's sound, volume and pan (default on)"
+    ),
     "parts": Option(_mixer, "", ""),
     "instrument": Option(values.whole(1, 128), "1..128", "General MIDI sound for your own notes"),
-}  # fmt: skip
+}
 
 
 def parse_options(given: Mapping[str, object], *, live: bool = False) -> dict[str, Any]:

@@ -45,10 +45,11 @@ class Layer(nn.Module):
         self.dropout = dropout
 
     def forward(self, hidden: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        remembered, state = self.gru(hidden.flatten(1, 2), state)
-        # One mask for all beats and roots is far cheaper to draw than one for each.
-        keep = functional.dropout(torch.ones_like(hidden[:1, :, :1]), self.dropout, self.training)
-        hidden = hidden + remembered.view_as(hidden) * keep
+        remembered, state = self.gru(hidden.reshape(-1, *state.shape[1:]), state)
+        remembered = remembered.view_as(hidden)
+        if self.training:  # one mask for all beats and roots is far cheaper to draw than one each
+            remembered = remembered * functional.dropout(torch.ones_like(hidden[:1, :, :1]), self.dropout)
+        hidden = hidden + remembered
         return hidden + torch.relu(self.mix(self.narrow(hidden))), state
 
 
@@ -74,10 +75,13 @@ class ByRoot(Network):
     def encode(
         self, pitches: Tensor, context: Tensor, state: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """[steps, songs, 12, channels] to [steps, songs, 12, width], and the state after."""
+        """[steps, songs, 12, channels] to [steps, songs, 12, width], and the state after.
+
+        One step of one song leaves out the first two axes, which makes for a far smaller graph.
+        """
         if state is None:
             state = pitches.new_zeros(LAYERS, 12 * pitches.shape[1], self.width)
-        hidden = torch.relu(self.hear(pitches) + self.place(context).unsqueeze(-2))
+        hidden = torch.relu(self.hear(pitches) + self.place(context.unsqueeze(-2)))
         states = []
         for index, layer in enumerate(self.layers):
             hidden, layer_state = layer(hidden, state[index : index + 1])

@@ -124,7 +124,10 @@ def training_batches(
             names[index] for index in random.choice(len(names), size, p=shares / shares.sum())
         ]
         yield stacked(
-            [varied_example(n, songs[n][random.integers(len(songs[n]))], random) for n in chosen]
+            [
+                varied_example(n, songs[n][int(random.integers(len(songs[n])))], random)
+                for n in chosen
+            ]
         )
 
 

@@ -60,8 +60,7 @@ class ChordNetwork(ByRoot):
 
     def step(self, pitches: Tensor, context: Tensor, state: Tensor) -> dict[str, Tensor]:
         """One beat with the state in the open: the graph that is exported."""
-        hidden, state = self.encode(pitches[None, None], context[None, None], state)
-        hidden = hidden.view(12, -1)
+        hidden, state = self.encode(pitches, context, state)
         ahead, onset, key = self.predict(hidden)
         chord, bass, melody = self.correct(hidden, torch.arange(ONSETS))
         return {

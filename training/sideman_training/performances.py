@@ -25,14 +25,14 @@ class Performance(NamedTuple):
 def simulated(
     sheet: LeadSheet, random: np.random.Generator, wander: float = 0.0, error: float = TIMING_ERROR
 ) -> Performance:
-    """The tune with timing error. With `wander`, the tempo drifts by about that share and
-    eases off at the end of every fourth bar."""
+    """The tune with timing error. With `wander`, the tempo drifts at random, as widely as a sine
+    wave of that amplitude, and slows by twice that share at the end of every fourth bar."""
     count, beats = sheet.grid[:, 0], sheet.grid[:, 1]
     lengths = np.full(len(count), 60 / np.clip(sheet.bpm, 55, 180))
     if wander:
         drift = np.convolve(random.normal(size=len(count) + 24), np.hanning(25), "valid")
         phrase_end = (np.cumsum(count == 1) - sheet.first_bar) % 4 == 0
-        lengths *= np.exp(wander * drift / np.linalg.norm(np.hanning(25)))
+        lengths *= np.exp(wander / np.sqrt(2) * drift / np.linalg.norm(np.hanning(25)))
         lengths *= 1 + 2 * wander * phrase_end * (count / beats) ** 2
     times = np.append(0, lengths.cumsum()) + 1.0
     notes = np.column_stack([sheet.notes, random.normal(80, 6, len(sheet.notes)).round()])

@@ -35,17 +35,24 @@ def example(song: Arrangement, messages: Sequence[TimedMessage], *, clocked: boo
             moment = Moment(time, place.beat - 1 + position % 1, place.meter.beats)
             features.press(message[1], moment if clocked else Moment(time))
     onsets = np.array(struck_at[: len(pitches)])
-    times = np.interp(onsets + EARLY, range(len(beat_times)), beat_times)
-    chords = [None, *(chord for _, chord in song.changes)]
-    found = np.searchsorted([start for start, _ in song.changes], times)
-    labels, basses = (np.array(each) for each in chord_labels([chords[index] for index in found]))
-    lasts = np.clip(np.diff(onsets, append=onsets[-1] + 1), 0.1, 2)
+    next_beats, next_onsets = np.floor(onsets + EARLY) + 1, np.append(onsets[1:], onsets[-1] + 1)
+    times = np.interp(
+        np.column_stack([onsets, next_beats]) + EARLY, range(len(beat_times)), beat_times
+    )
+    known = (np.array(each) for each in chord_labels([None, *(chord for _, chord in song.changes)]))
+    labels, basses = (
+        each[np.searchsorted([start for start, _ in song.changes], times)] for each in known
+    )
+    # Each answer counts for as long as it would sound.
+    lasts = np.column_stack(
+        [np.minimum(next_onsets, next_beats) - onsets, next_onsets - next_beats]
+    )
     return {
         "pitches": np.array(pitches),
         "context": np.array(context),
-        "chords": labels[:, None],
+        "chords": labels[..., None],
         "bass": basses,
-        "weight": np.float32(labels != UNKNOWN) * lasts.astype(np.float32),
+        "weight": ((labels != UNKNOWN) * lasts.clip([0.1, 0], 3)).astype(np.float32),
     }
 
 

@@ -108,15 +108,35 @@ def _voices(job: Job, network: Network) -> Lessons:
 
 
 RECIPES = {
-    "harmony": Recipe(lambda width: ChordNetwork(width, 0.1), _harmony, tuple(corpora.CORPORA), 96, 9000),
-    "hands": Recipe(PianoNetwork, _hands, ("pop909", "nottingham", "jazz"), 56, 3000, 8e-3),
+    "harmony": Recipe(
+        lambda width: ChordNetwork(width, 0.1), _harmony, tuple(corpora.CORPORA), 96, 9000
+    ),
+    "hands": Recipe(PianoNetwork, _hands, ("pop909", "nottingham", "jazz"), 56, 2400, 8e-3),
     "piano": Recipe(
         lambda width: BarNetwork(512, bars.PIANO_LANES, bars.PIANO_PAST, bars.PIANO_CUES, width),
-        _piano, ("pop909",), 128, 2000, 4e-3,
+        _piano,
+        ("pop909",),
+        128,
+        2000,
+        4e-3,
     ),
     "drums": Recipe(
-        lambda width: BarNetwork(96, len(bars.DRUM_LANES), len(bars.DRUM_LANES), bars.DRUM_CUES, width),
-        _drums, ("groove",), 96, 1200, 4e-3,
+        lambda width: BarNetwork(
+            96, len(bars.DRUM_LANES), len(bars.DRUM_LANES), bars.DRUM_CUES, width
+        ),
+        _drums,
+        ("groove",),
+        96,
+        1200,
+        4e-3,
     ),
-    "voices": Recipe(lambda width: VoicesNetwork(width, 0.1), _voices, ("chorales", "hymns"), 192, 3000, 4e-3, 0.15),
-}  # fmt: skip
+    "voices": Recipe(
+        lambda width: VoicesNetwork(width, 0.1),
+        _voices,
+        ("chorales", "hymns"),
+        192,
+        3000,
+        4e-3,
+        0.15,
+    ),
+}

@@ -15,6 +15,7 @@ from sideman.pulse.tracker import (
     GRID,
     LONGEST_STEP,
     MOST_BEATS,
+    SLOW,
     STRENGTHS,
     Rhythm,
     step_number,
@@ -35,15 +36,21 @@ class _Line(NamedTuple):
     meter: Meter
     places: np.ndarray  # of each onset, in twelfths of a beat from a bar line
     weight: float
+    bpm: float
 
 
 def _written(sheet: LeadSheet, weight: float) -> Iterator[_Line]:
     if len(set(sheet.bars)) == 1:
-        yield _Line(sheet.bars[0], np.unique(np.rint(sheet.notes[:, 0] * GRID).astype(int)), weight)
+        yield _Line(
+            sheet.bars[0],
+            np.unique(np.rint(sheet.notes[:, 0] * GRID).astype(int)),
+            weight,
+            sheet.bpm,
+        )
 
 
 def _played(performance: Performance) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's nearest place in its bar, counted on through the piece, and its accent features."""
+    """Each group's nearest place, counted from the first bar line, and its accent features."""
     accents, times, features = Accents(), [], []
     for on, _, pitch, velocity in performance.notes.tolist():
         onset = Onset(on, int(pitch), int(velocity))
@@ -58,10 +65,12 @@ def _played(performance: Performance) -> tuple[np.ndarray, np.ndarray]:
     return GRID * beats.astype(int) + _PLAYED_PLACES[nearest], np.array(features[1:])
 
 
-def _step_tables(lines: Sequence[_Line]) -> tuple[np.ndarray, np.ndarray]:
+def _step_tables(lines: Sequence[_Line], *, fast: bool) -> tuple[np.ndarray, np.ndarray]:
     counts = np.zeros((2 * MOST_BEATS, MOST_BEATS * GRID, _STEPS))
     pairs = np.zeros((_STEPS, _STEPS))
-    for meter, places, weight in lines:
+    for meter, places, importance, bpm in lines:
+        fastness = 1 / (1 + (60 / SLOW / bpm) ** 8)
+        weight = importance * (fastness if fast else 1 - fastness)
         steps = [step_number(step) for step in np.diff(places)]
         np.add.at(
             counts[table_number(meter)], (places[:-1] % (heard_beats(meter) * GRID), steps), weight
@@ -112,12 +121,21 @@ def fit(data: Path) -> Rhythm:
         for source, weight in sources.items():
             for performance in real_performances(data, source, "train"):
                 places, accents = _played(performance)
-                lines.append(_Line(performance.meter, np.unique(places), weight))
+                lines.append(
+                    _Line(
+                        performance.meter,
+                        np.unique(places),
+                        weight,
+                        60 / np.median(np.diff(performance.beats)),
+                    )
+                )
                 if source != "groove":  # a drum's number is no pitch
                     bar = heard_beats(performance.meter)
                     strengths += [strength(place % (bar * GRID), bar) for place in places]
                     features.append(accents)
-        textures.append(
-            (*_step_tables(lines), _accent_table(np.array(strengths), np.vstack(features)))
+        (slow, slow_pairs), (fast, fast_pairs) = (
+            _step_tables(lines, fast=each) for each in (False, True)
         )
+        accents = _accent_table(np.array(strengths), np.vstack(features))
+        textures.append((np.stack([slow, fast], 1), np.sqrt(slow_pairs * fast_pairs), accents))
     return Rhythm(*(np.array(each) for each in zip(*textures, strict=True)))

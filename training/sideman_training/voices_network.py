@@ -51,7 +51,7 @@ class VoicesNetwork(Network):
 
     def _ways(self, tokens: Tensor, before: Tensor, now: Tensor) -> Tensor:
         """Tokens [..., voice, n] named five ways, most of which are the same in every key:
-        pitch, pitch class, leap, and interval to the soprano and to the bass, once those are known."""
+        pitch, pitch class, leap, and interval to the soprano and to the bass, once known."""
         known = self.earlier.long()
         soprano, bass = (now[..., None, voice, None] * known[:, voice, None] for voice in (0, 3))
         leap = (tokens - before[..., None]).clamp(-_LEAP, _LEAP) + _LEAP
@@ -115,7 +115,7 @@ def training_batches(
 ) -> Iterator[Batch]:
     def excerpt() -> Example:
         pieces = hymns if random.random() < 0.15 else chorales
-        piece = pieces[random.integers(len(pieces))]
+        piece = pieces[int(random.integers(len(pieces)))]
         whole = example(np.where(piece < 0, piece, piece + random.integers(-6, 6)))
         start = max(int(random.integers(-_STEPS // 3, max(len(piece) - 2 * _STEPS // 3, 1))), 0)
         return {name: values[start : start + _STEPS] for name, values in whole.items()}

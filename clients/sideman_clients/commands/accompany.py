@@ -45,7 +45,7 @@ def _accompany(
 ) -> None:
     take = read_take(source, arguments.track, all_tracks=settings.mode != "melody")
     engine = offline.engine_for(take, settings, models)
-    events = list(offline.play_through(engine, render.with_progress(take.playing, source.name)))
+    events = list(engine.play_through(render.with_progress(take.playing, source.name)))
     render.write(target, take, events, settings, arguments.sound_font)
     if arguments.events:
         with render.replacing(target.with_suffix(".jsonl")) as partial:

@@ -56,7 +56,7 @@ class DrumPlayer(Player):
             else:
                 others.append(hit)
         filling = cue.section == "fill"
-        busyness = max(np.count_nonzero(grid) + 1, 14 * filling) / STEPS
+        busyness = max(int(np.count_nonzero(grid)) + 1, 14 * filling) / STEPS
         cues = drum_cues(str(self.part.groove), 0.45 + 0.06 * cue.level, busyness, fill=filling)
         past = np.zeros_like(grid) if filling else grid
         bar = self._writer.write(np.vstack([past, past]), cues, _TEMPERATURES[cue.section])
@@ -65,7 +65,7 @@ class DrumPlayer(Player):
         return [*others, *self._played(bar, past)]
 
     def _played(self, bar: dict[str, np.ndarray], written: np.ndarray) -> list[Hit]:
-        """The written strokes with the drummer's touch, and what the drummer adds on those drums."""
+        """The written strokes with the drummer's touch, and any added on the same drums."""
         added = (bar["lanes"] > 0) & (written == 0)
         if written.any():
             added &= written.any(0)

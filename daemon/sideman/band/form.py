@@ -94,7 +94,7 @@ class Form:
         return self.settings.chart.changes(place.bar - self.chart_from, place.meter.beats)
 
     def cue(self, place: Place, heard_level: int, quiet_beats: float) -> Cue:
-        """What to play from this beat on. `quiet_beats` have passed since the player's last note."""
+        """What to play from this beat on. The player's last note was `quiet_beats` ago."""
         bar, beats = place.bar, place.meter.beats
         if self.settings.intensity:
             self.level = self.settings.intensity

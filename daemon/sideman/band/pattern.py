@@ -31,29 +31,27 @@ Pattern = tuple[Bar, ...]
 
 
 def _line(text: str, beats: int, signs: str, drum: int | None) -> list[list[Hit]]:
-    bars = []
+    bars: list[list[Hit]] = []
+    ringing: list[Hit] = []  # the bar whose last hit a dash would lengthen
     for number, bar in enumerate(text.strip(" \t|").split("|"), 1):
         if len(bar.split()) != beats:
-            raise SidemanError(
-                f"bar {number} has {len(bar.split())} beats, not {beats}: {bar.strip()!r:.60}"
-            )
-        hits: list[Hit] = []
-        ringing = False
+            raise SidemanError(f"bar {number} has {len(bar.split())} beats, not {beats}")
+        bars.append(hits := [])
         for count, beat in enumerate(bar.split()):
+            where = f"bar {number}, beat {count + 1}"
             if len(beat) > 12:
-                raise SidemanError(f"bar {number}, beat {count + 1} has more than 12 steps")
+                raise SidemanError(f"{where} has more than 12 steps")
             for index, sign in enumerate(beat):
                 if sign in signs:
                     at = count + index / len(beat)
                     hits.append(Hit(at, 1 / len(beat), STRENGTHS.get(sign, 0), drum or sign))
-                elif sign not in "-.":
-                    raise SidemanError(
-                        f"bar {number}, beat {count + 1}: {sign!r} is not one of {signs}-."
-                    )
-                elif sign == "-" and ringing:
-                    hits[-1] = hits[-1]._replace(length=hits[-1].length + 1 / len(beat))
-                ringing = sign in signs or (ringing and sign == "-")
-        bars.append(hits)
+                    ringing = hits
+                elif sign == ".":
+                    ringing = []
+                elif sign != "-":
+                    raise SidemanError(f"{where}: {sign!r} is not one of {signs}-.")
+                elif ringing:
+                    ringing[-1] = ringing[-1]._replace(length=ringing[-1].length + 1 / len(beat))
     return bars
 
 

@@ -107,15 +107,18 @@ def _part(table: object, name: str, channel: int, beats: int) -> Part:
     if plays in SIGNS:
         checks |= dict.fromkeys((*LEVELS, *SECTIONS), partial(_patterns, beats=beats, plays=plays))
     fields = checked_table(table, checks)
+    del fields["plays"]
     patterns = {key: fields.pop(key) for key in (*LEVELS, *SECTIONS) if key in fields}
     if plays in SIGNS and not any(patterns.get(level) for level in LEVELS):
         raise SidemanError(f"give a pattern for at least one of {', '.join(LEVELS)}")
     for below, level in zip(("", *LEVELS), LEVELS, strict=False):
         patterns.setdefault(level, patterns.get(below, ()))
-    usual = {"drums": {"channel": 10}, "bass": {"low": 28, "high": 52, "program": 34}}
-    part = Part(
-        name=name, patterns=patterns, **{"channel": channel} | usual.get(plays, {}) | fields
-    )
+    usual: dict[str, dict[str, Any]] = {
+        "drums": {"channel": 10},
+        "bass": {"low": 28, "high": 52, "program": 34},
+    }
+    fields = usual.get(plays, {}) | fields
+    part = Part(name, plays, fields.pop("channel", channel), patterns, **fields)
     if part.high - part.low < 12:
         raise SidemanError("low and high must be at least an octave apart")
     return part

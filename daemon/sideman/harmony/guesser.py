@@ -73,9 +73,10 @@ class Guesser:
             for name in ("chord", "melody", "bass"):
                 out[name][:] = np.tensordot(out["onset"], out[name], 1)
         self._last, self._before, self._colour = (time, count), before, colour
+        prior = (prediction + 1e-3) ** taste.progression
+        stay = taste.stay[beat_strength(count, beats) if place else _CLOCKLESS]
         rank(
-            out["chord"], out["melody"], (prediction + 1e-3) ** taste.progression, number_of(before),
-            taste.stay[beat_strength(count, beats) if place else _CLOCKLESS],
+            out["chord"], out["melody"], prior, number_of(before), stay,
             taste.fit, taste.colour_fit, colour, self._best, self.triads,
         )  # fmt: skip
 
@@ -98,9 +99,10 @@ class Guesser:
         best, triads, choices = self._best[:1].copy(), self.triads[:1].copy(), []
         for count in range(beats):
             ahead = min(max(first + count, 0), HORIZON - 1)
+            stay = self._taste.stay[beat_strength(count + 1, beats)]
             rank(
                 self._out["ahead"][ahead : ahead + 1], _NO_MELODY, _NO_PRIOR, number_of(before),
-                self._taste.stay[beat_strength(count + 1, beats)], 0.0, 0.0, self._colour, best, triads,
+                stay, 0.0, 0.0, self._colour, best, triads,
             )  # fmt: skip
             before = chord_numbered(int(best[0]))
             choices.append(Choice(before, float(triads[0, before.triad])))

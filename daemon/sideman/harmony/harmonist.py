@@ -113,7 +113,7 @@ class Harmonist:
     def plan_bar(
         self, bar: int, beats: int, first: int, written: list[tuple[float, Chord | None]] | None
     ) -> None:
-        """Publish the chords expected in the bar that begins `first` beats after the prepared one."""
+        """Publish the plan for the bar that begins `first` beats after the prepared one."""
         if written:
             starts = [(at, Choice(chord, 1.0) if chord else None) for at, chord in written]
         elif self._guessed and self.chord and not self._held:

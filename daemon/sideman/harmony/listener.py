@@ -36,7 +36,7 @@ class Listener:
     @property
     def due(self) -> float:
         """When `settle` should be called."""
-        return self._piano.features.due if self._piano else self._hand.due
+        return self._piano.due if self._piano else self._hand.due
 
     @property
     def top_note(self) -> int | None:
@@ -53,7 +53,7 @@ class Listener:
         self.keyboard.receive(message)
         pitch, time = message[1], moment.time
         if self._piano:
-            self._piano.features.press(pitch, moment)
+            self._piano.press(pitch, moment)
         if pitch < self._split:
             left = self._left_hand()
             if self._mode != "melody" or len(left) >= 3:
@@ -87,6 +87,10 @@ class Listener:
             choice = Choice(chord, 1.0) if chord else None
         if choice:
             self._gripping = True
+            self._harmonist.hold(choice)
+
+    def pass_beat(self, opened: float) -> None:
+        if self._piano and (choice := self._piano.pass_beat(opened, self._harmonist.chord)):
             self._harmonist.hold(choice)
 
     def let_go(self, time: float) -> None:

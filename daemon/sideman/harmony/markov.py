@@ -5,6 +5,7 @@ is left with probability `leave[age, state]`; a plain HMM has one age, and alway
 The key is hidden too: the filter runs a copy of the chain for each.
 """
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from sideman.music.chords import TRIAD_KINDS
 
 TRIADS = 12 * TRIAD_KINDS
 _KEY_CHANGE = 0.004  # a beat
-_NEGLIGIBLE = 1e-9
+_TURNS = 3  # each key gets its chance to arrive once in so many beats, which saves work
+_NEGLIGIBLE, _UNLIKELY_KEY, _FAINT_EVIDENCE = 1e-9, 3e-4, 2e-3
 
 
 class Chain(NamedTuple):
@@ -45,52 +47,69 @@ def advance(belief: np.ndarray, leave: np.ndarray, transition: np.ndarray) -> No
 
 
 @jit
+def _weigh(belief: np.ndarray, emission: np.ndarray, evidence: np.ndarray, tonic: int) -> float:
+    """Multiply one key's belief by the evidence, and return the mass that is left."""
+    ages, states = belief.shape
+    likelihood = np.zeros(states, np.float32)
+    for triad in range(TRIADS):
+        weight = evidence[(triad + tonic * TRIAD_KINDS) % TRIADS]
+        if weight > _FAINT_EVIDENCE:
+            for state in range(states):
+                likelihood[state] += weight * emission[triad, state]
+    mass = np.float32(0)
+    for age in range(ages):
+        for state in range(states):
+            belief[age, state] *= likelihood[state]
+            mass += belief[age, state]
+    return float(mass)
+
+
+@jit
+def _predict(belief: np.ndarray, emission: np.ndarray, tonic: int, prediction: np.ndarray) -> None:
+    ages, states = belief.shape
+    per_state = np.zeros(states, np.float32)
+    for age in range(ages):
+        for state in range(states):
+            per_state[state] += belief[age, state]
+    for triad in range(TRIADS):
+        mass = np.float32(0)
+        for state in range(states):
+            mass += per_state[state] * emission[triad, state]
+        prediction[(triad + tonic * TRIAD_KINDS) % TRIADS] += mass
+
+
+@jit
 def _step(
     chain: Chain,
     belief: np.ndarray,
     evidence: np.ndarray,
-    allowed: np.ndarray,
+    arriving: np.ndarray,
     keys: np.ndarray,
     prediction: np.ndarray,
 ) -> None:
-    ages, states = belief.shape[1:]
-    per_state = np.empty(states, np.float32)
+    """Keys that have become unlikely are dropped, until their turn to be `arriving` comes."""
     for key in range(len(belief)):
-        per_state[:] = 0
-        for triad in range(TRIADS):
-            weight = evidence[(triad + key % 12 * TRIAD_KINDS) % TRIADS]
-            if weight > 0:
-                for state in range(states):
-                    per_state[state] += weight * chain.emission[key // 12, triad, state]
-        mass = np.float32(0)
-        for age in range(ages):
-            for state in range(states):
-                belief[key, age, state] *= per_state[state]
-                mass += belief[key, age, state]
-        keys[key] = mass
+        if belief[key, 0].any():
+            keys[key] = _weigh(belief[key], chain.emission[key // 12], evidence, key % 12)
+        else:
+            keys[key] = 0
     total = keys.sum()
     keys /= total
     prediction[:] = 0
-    kept = np.float32((1 - _KEY_CHANGE) / total)
+    kept = np.float32((1 - arriving.sum()) / total)
     for key in range(len(belief)):
-        mode = key // 12
-        for age in range(ages):
-            for state in range(states):
-                scaled = belief[key, age, state] * kept
-                # Flushing tiny values keeps clear of slow denormal arithmetic.
-                belief[key, age, state] = scaled if scaled > 1e-20 else 0
-        advance(belief[key], chain.leave[mode], chain.transition[mode])
-        per_state[:] = 0
-        for state in range(states):
-            belief[key, 0, state] += _KEY_CHANGE * allowed[key] * chain.initial[mode, state]
-        for age in range(ages):
-            for state in range(states):
-                per_state[state] += belief[key, age, state]
-        for triad in range(TRIADS):
-            mass = np.float32(0)
-            for state in range(states):
-                mass += per_state[state] * chain.emission[mode, triad, state]
-            prediction[(triad + key % 12 * TRIAD_KINDS) % TRIADS] += mass
+        mode, flat = key // 12, belief[key].ravel()
+        if keys[key] > _UNLIKELY_KEY:
+            for index in range(len(flat)):
+                # The floor keeps clear of slow denormal arithmetic.
+                flat[index] = max(flat[index] * kept, np.float32(1e-20))
+            advance(belief[key], chain.leave[mode], chain.transition[mode])
+        elif keys[key]:
+            flat[:] = 0
+        if arriving[key]:
+            belief[key, 0] += np.float32(arriving[key]) * chain.initial[mode]
+        if keys[key] > _UNLIKELY_KEY or arriving[key]:
+            _predict(belief[key], chain.emission[mode], key % 12, prediction)
 
 
 class ChainFilter:
@@ -100,15 +119,16 @@ class ChainFilter:
         modes, ages, states = chain.leave.shape
         count = 24 if modes == 2 else 1
         self._chain = chain
-        self._allowed = np.full(count, 1 / count) if key is None else np.eye(count)[key]
-        self._belief = np.zeros((count, ages, states), np.float32)
-        self._belief[:, 0] = self._allowed[:, None] * chain.initial[np.arange(count) // 12]
-        self.keys = self._allowed.copy()
+        self.keys = np.full(count, 1 / count) if key is None else np.eye(count)[key]
         self.prediction = np.full(TRIADS, 1 / TRIADS)
+        self._belief = np.zeros((count, ages, states), np.float32)
+        self._belief[:, 0] = self.keys[:, None] * chain.initial[np.arange(count) // 12]
+        turns = (np.arange(count) % _TURNS == turn for turn in range(_TURNS))
+        self._arriving = cycle([_KEY_CHANGE * _TURNS * self.keys * turn for turn in turns])
 
     def observe(self, evidence: np.ndarray) -> None:
-        """Take in one beat, as a float32 likelihood for each triad."""
-        _step(self._chain, self._belief, evidence, self._allowed, self.keys, self.prediction)
+        """Take in one beat, as float32 probabilities of each triad."""
+        _step(self._chain, self._belief, evidence, next(self._arriving), self.keys, self.prediction)
 
 
 CERTAINLY = np.eye(TRIADS, dtype=np.float32)  # the evidence of a triad that is known

@@ -1,78 +1,139 @@
 """Chords from two hands anywhere on the keyboard."""
 
-import numpy as np
+import math
 
 from sideman.harmony.choice import Choice, chord_numbered
 from sideman.harmony.vocabulary import IN_KIND, KIND_OF, VOCABULARY
 from sideman.listen.keyboard import Keyboard
-from sideman.listen.piano_features import BASS_BELOW, PianoFeatures
+from sideman.listen.piano_features import Moment, PianoFeatures
 from sideman.listen.shapes import full_chord
 from sideman.music.chords import TRIAD_KINDS, Chord
 from sideman.runtime import Session, Step
 
 _STAY = 0.1
+_SURE = 0.5  # of a new chord, to announce it from one or two keys
 _HAND_SPAN = 16  # semitones
+_LEFT_HAND_BELOW = 60
+_ROLL_GAPS = (0.012, 0.06)  # seconds between the keys of a rolled chord
+_LONGEST_ROLL = 0.25
+_BLOCKS_APART = 0.9  # seconds; after a chord held this long, a lone key may well begin a roll
+_NOW, _NEXT_BEAT = 0, 1  # the network's two answers
 
 
 class PianoReader:
     """The network names the triad, even in an arpeggio. A chord held whole is taken as it is."""
 
     def __init__(self, session: Session) -> None:
-        self.features = PianoFeatures()
-        self._step = Step(session, pitches=self.features.pitches, context=self.features.context)
-        self._grip: set[int] = set()  # the keys of the last chord that was struck whole
+        self._features = features = PianoFeatures()
+        self._step = Step(session, pitches=features.pitches, context=features.context)
+        self._grip: set[int] = set()  # the left hand's keys, while they hold a whole chord
+        self._gesture: list[tuple[float, int]] = []  # keys struck close together, with their times
+        self._in_blocks, self._beat_is_new = True, False
+        self._waiting: tuple[float, Choice | None] = (math.inf, None)
+
+    @property
+    def due(self) -> float:
+        """When `read` should be called."""
+        return self._features.due if self._features.struck else self._waiting[0]
+
+    def press(self, pitch: int, moment: Moment) -> None:
+        gesture, time = self._gesture, moment.time
+        if gesture and (
+            time - gesture[-1][0] > _ROLL_GAPS[1] or time - gesture[0][0] > _LONGEST_ROLL
+        ):
+            self._in_blocks = len(gesture) >= 3 and time - gesture[-1][0] > _BLOCKS_APART
+            gesture.clear()
+        gesture.append((time, pitch))
+        self._features.press(pitch, moment)
 
     def read(self, keyboard: Keyboard, before: Chord | None) -> Choice | None:
-        """The chord after the latest group of keys, or None to keep the last one."""
-        struck = set(self.features.struck)
-        self.features.read(keyboard)
+        """The chord after the latest keys, or None to keep the last one for now."""
+        choice, self._waiting = self._waiting[1], (math.inf, None)
+        if not self._features.struck:
+            return choice
+        self._features.read(keyboard)
         self._step.run()
-        held = keyboard.held | struck
-        lowest = min(held)
-        left = {pitch for pitch in held if pitch - lowest <= _HAND_SPAN}
-        if self._grip and self._grip <= held and len(struck) < 3 and min(struck) > max(self._grip):
-            return None  # a tune over a held chord
-        odds = self._step.arrays["chord"]
-        triads = (odds @ IN_KIND).flatten()
-        worth = triads.copy()
-        if before:
-            worth[before.triad] += _STAY
-        triad = int(worth.argmax())
-        root, kind = divmod(triad, TRIAD_KINDS)
-        chord = chord_numbered(
-            root * len(VOCABULARY) + int((odds[root] * (kind == KIND_OF)).argmax())
+        self._beat_is_new = True
+        times, struck = [time for time, _ in self._gesture], {pitch for _, pitch in self._gesture}
+        if (
+            self._grip
+            and self._grip <= keyboard.held
+            and len(struck) < 3
+            and min(struck) > max(self._grip)
+        ):
+            return choice  # a tune over a held chord
+        choice = self._name(struck, keyboard, before)
+        new_triad = before is None or before.triad != choice.chord.triad
+        clear = len(struck) >= 3 or (
+            new_triad and choice.confidence > _SURE and not self._in_blocks
         )
-        low_hand = {pitch for pitch in left if pitch < BASS_BELOW}
+        rolled = len(times) > 1 and times[-1] - times[0] > _ROLL_GAPS[0] * (len(times) - 1)
+        if (
+            choice.chord == before
+            or (clear and not rolled)
+            or times[-1] - times[0] > _LONGEST_ROLL / 1.5
+        ):
+            return choice
+        self._waiting = (times[-1] + _ROLL_GAPS[1], choice)  # more of the chord may follow
+        return None
+
+    def pass_beat(self, opened: float, before: Chord | None) -> Choice | None:
+        """A chord struck ahead of a beat becomes its harmony, if no key came since it `opened`."""
+        if (
+            not (self._beat_is_new and before and self._gesture[-1][0] < opened)
+            or self.due < math.inf
+        ):
+            return None
+        self._beat_is_new = False
+        choice = self._likeliest(_NEXT_BEAT, before)
+        return (
+            choice
+            if choice.chord.triad != before.triad and choice.confidence > _SURE and not self._grip
+            else None
+        )
+
+    def _likeliest(self, answer: int, before: Chord | None) -> Choice:
+        odds = self._step.arrays["chord"][answer]
+        triads = (odds @ IN_KIND).flatten()
+        triad = int(triads.argmax())
+        if before and triads[before.triad] + _STAY > triads[triad]:
+            triad = before.triad
+        root, kind = divmod(triad, TRIAD_KINDS)
+        quality = int((odds[root] * (kind == KIND_OF)).argmax())
+        return Choice(chord_numbered(root * len(VOCABULARY) + quality), float(triads[triad]))
+
+    def _name(self, struck: set[int], keyboard: Keyboard, before: Chord | None) -> Choice:
+        chord, confidence = self._likeliest(_NOW, before)
+        triad = chord.triad
         self._grip = set()
         if len(struck) >= 3:
-            for keys in (held, left, low_hand):
-                shape = full_chord(keys)
-                if shape and shape.triad == triad:
-                    chord, self._grip = shape, low_hand if full_chord(low_hand) else set()
-                    break
+            held = keyboard.held | struck
+            left = {pitch for pitch in held if pitch - min(held) <= _HAND_SPAN}
+            low = {pitch for pitch in left if pitch < _LEFT_HAND_BELOW}
+            shapes = (full_chord(keys) for keys in (low, held, left))
+            if shape := next((each for each in shapes if each and each.triad == triad), None):
+                chord, self._grip = shape, low if full_chord(low) else set()
         elif before and before.triad == triad:
             chord = before
-        return Choice(
-            chord._replace(bass=self._bass(chord, struck, keyboard, before)), float(triads[triad])
-        )
+        return Choice(chord._replace(bass=self._bass(chord, struck, keyboard, before)), confidence)
 
     def _bass(
         self, chord: Chord, struck: set[int], keyboard: Keyboard, before: Chord | None
     ) -> int:
-        """Only the left hand moves the bass, and within a chord only where the network agrees."""
+        """Only the left hand moves the bass: with a whole chord, or where the network agrees."""
         lowest = min(struck)
-        from_left = lowest <= min(keyboard.sounding, default=lowest) and (
-            lowest < BASS_BELOW or len(struck) >= 3
-        )
-        if before and not from_left and (before.triad == chord.triad or keyboard.held - struck):
-            return (
-                before.bass
-                if before.bass in chord.notes or before.triad == chord.triad
-                else chord.root
-            )
-        if from_left and len(struck) >= 3:
+        beneath_all = lowest <= min(keyboard.sounding, default=lowest)
+        if (
+            beneath_all
+            and len(struck) >= 3
+            and (lowest < _LEFT_HAND_BELOW or not before or before.triad != chord.triad)
+        ):
             return lowest % 12
-        likeliest = (chord.root + int(np.argmax(self._step.arrays["bass"][chord.root]))) % 12
-        if from_left and likeliest == lowest % 12:
+        likeliest = (chord.root + int(self._step.arrays["bass"][_NOW, chord.root].argmax())) % 12
+        if lowest < _LEFT_HAND_BELOW and likeliest == lowest % 12:
             return likeliest
-        return before.bass if before and before.triad == chord.triad else chord.root
+        if before and (
+            before.triad == chord.triad or (lowest >= _LEFT_HAND_BELOW and not beneath_all)
+        ):
+            return before.bass
+        return chord.root

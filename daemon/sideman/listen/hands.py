@@ -27,10 +27,11 @@ class ChordHand:
             self._widest_gap = max(self._widest_gap, time - self._last_press)
         self._struck.add(pitch)
         self._last_press = time
-        complete = len(self._struck) >= 3 or (len(held) >= 3 and not self._widest_gap)
-        wait = min(max(1.7 * self._widest_gap, _SETTLE), _LONGEST_WAIT)
-        if len(self._struck) < 3:
-            wait = _LONGEST_WAIT / 2 if complete else _LONGEST_WAIT
+        if len(self._struck) >= 3:
+            wait = min(max(1.7 * self._widest_gap, _SETTLE), _LONGEST_WAIT)
+        else:  # a finger or two has moved, and the rest of the chord is already down
+            moved = len(held) >= 3 > len(held - self._struck) and self._widest_gap < _SETTLE
+            wait = 3 * _SETTLE if moved else _LONGEST_WAIT
         self.due = time + wait
 
     def release(self, time: float, held: Set[int]) -> None:
@@ -43,9 +44,7 @@ class ChordHand:
         struck, self._struck = self._struck, set()
         self._gesture = struck or self._gesture
         self.due, self._widest_gap = math.inf, 0.0
-        lingering = held - struck
-        if lingering and len(struck) >= 3 and min(struck) - 4 <= min(lingering):
-            # A whole new chord: keys still down from the last one are on their way up,
-            # unless they are a bass note well beneath it.
+        if len(struck) >= 3 and len({pitch % 12 for pitch in held - struck}) > 1:
+            # A whole new chord: keys still down from the last one are on their way up.
             return full_chord(struck) or self._read(held | struck)
         return self._read(held | struck) if struck or held >= self._gesture else None

@@ -9,7 +9,6 @@ from sideman.jit import jit
 from sideman.listen.keyboard import Keyboard
 
 GATHER = 0.025  # seconds from the first key of a group until it is read
-BASS_BELOW = 60  # a key from here up is never the bass while a lower one sounds
 
 _HALF_LIVES = (0.35, 1.2, 12.0)  # seconds
 _STRUCK, _HELD, _SOUNDING = 0, 3, 6  # each in three registers

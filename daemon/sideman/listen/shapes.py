@@ -12,16 +12,18 @@ _INVERTED_SHAPES = {5: "5", 8: "", 9: "m"}  # the same, with the root on top
 
 @cache
 def _readings() -> dict[frozenset[int], list[Chord]]:
-    """Pitch classes to the chords they may spell: whole chords first, then commoner ones."""
+    """Pitch classes to the chords they spell with fewest notes left out, commonest first."""
     readings: dict[frozenset[int], list[Chord]] = {}
     for left_out in ((), (7,), (2, 7)):
+        spelt_better = set(readings)
         for quality, intervals in QUALITIES.items():
             has_seventh = 10 in intervals or 11 in intervals or quality in ("69", "m69")
             kept = [each for each in intervals if each not in left_out]
             if len(kept) >= 3 and (not left_out or has_seventh):
                 for root in range(12):
                     notes = frozenset((root + each) % 12 for each in kept)
-                    readings.setdefault(notes, []).append(Chord(root, quality, root))
+                    if notes not in spelt_better:
+                        readings.setdefault(notes, []).append(Chord(root, quality, root))
     return readings
 
 

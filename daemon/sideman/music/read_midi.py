@@ -17,6 +17,7 @@ from sideman.music.timeline import Timeline
 LARGEST_FILE = 50_000_000  # bytes
 LONGEST_TAKE = 12 * 3600.0  # seconds
 _MOST_BEATS = 500_000
+_LONGEST_CUT_EVENT = 8  # bytes
 _MELODY_NAME = re.compile(r"melod|vocal|voice|\bvox\b|\blead\b|soprano|\btune\b|player", re.I)
 
 
@@ -33,37 +34,71 @@ class Take(NamedTuple):
         return self.messages[: last + 1]
 
 
-def _mended(data: bytes) -> bytes:
-    """The file without a RIFF wrapper, and with a last track that was cut short closed."""
-    data = data[max(data.find(b"MThd", 0, 256), 0) :]
+def _readings(data: bytes) -> list[bytes]:
+    """The file itself or, if it was cut short, the file ended at each of its last bytes."""
     start = 0
     while start + 8 <= len(data):
         end = start + 8 + struct.unpack_from(">I", data, start + 4)[0]
         if end > len(data) and data[start : start + 4] == b"MTrk":
-            return data[: start + 4] + struct.pack(">I", len(data) - start - 8) + data[start + 8 :]
+            tracks = (data[start + 8 : len(data) - cut] for cut in range(_LONGEST_CUT_EVENT))
+            return [data[: start + 4] + struct.pack(">I", len(track)) + track for track in tracks]
         start = end
-    return data
+    return [data]
+
+
+def _parsed(path: Path, data: bytes) -> symusic.types.Score:
+    for reading in _readings(data):
+        try:
+            return symusic.Score.from_midi(reading, sanitize_data=True)
+        except (RuntimeError, ValueError, IndexError) as error:
+            cause = str(error).removeprefix("MiniMidi: ").removesuffix(": iostream error")
+    raise SidemanError(f"{path} is damaged: {cause}")
 
 
 def _score(path: Path) -> symusic.types.Score:
     if path.stat().st_size > LARGEST_FILE:
         raise SidemanError(f"{path} is over the limit of {LARGEST_FILE // 10**6} MB")
-    data = _mended(path.read_bytes())
+    data = path.read_bytes()
+    data = data[max(data.find(b"MThd", 0, 256), 0) :]  # past any RIFF wrapper
     if not data.startswith(b"MThd") or len(data) < 14:
         raise SidemanError(f"{path} is not a MIDI file")
     frames, ticks = struct.unpack_from(">bB", data, 12)
     if frames < 0:  # SMPTE ticks are fractions of a second: call a second one quarter note
         data = data[:12] + struct.pack(">H", -frames * ticks) + data[14:]
-    try:
-        score = symusic.Score.from_midi(data, sanitize_data=True)
-    except (RuntimeError, ValueError, IndexError) as error:
-        cause = str(error).removeprefix("MiniMidi: ").removesuffix(": iostream error")
-        raise SidemanError(f"{path} is damaged: {cause}") from None
+    score = _parsed(path, data)
     if score.tpq <= 0:
         raise SidemanError(f"{path} is damaged: its header gives no ticks to a quarter note")
     if frames < 0:
         score.tempos = [symusic.Tempo(0, 60 / 1.001 * 30 / 29 if frames == -29 else 60)]
     return score
+
+
+def _tracks(score: symusic.types.Score) -> list[symusic.types.Track]:
+    """Those with notes. symusic starts a new one at each program change, which is undone here."""
+    tracks: list[symusic.types.Track] = []
+    for track in (each for each in score.tracks if each.notes):
+        if tracks and _takes_turns(tracks[-1], track):
+            tracks[-1].notes.extend(track.notes)
+            tracks[-1].controls.extend(track.controls)
+            tracks[-1].notes.sort()
+        else:
+            tracks.append(track)
+    return tracks
+
+
+def _takes_turns(first: symusic.types.Track, second: symusic.types.Track) -> bool:
+    if (
+        first.name != second.name
+        or first.program == second.program
+        or first.is_drum
+        or second.is_drum
+    ):
+        return False
+    times = np.concatenate([first.notes.numpy()["time"], second.notes.numpy()["time"]])
+    from_second = times.argsort(kind="stable") >= len(first.notes)
+    return bool(
+        np.count_nonzero(np.diff(from_second)) <= 1 + min(len(first.notes), len(second.notes)) / 8
+    )
 
 
 def _timeline(score: symusic.types.Score) -> Timeline:
@@ -104,7 +139,7 @@ def _messages(track: symusic.types.Track, channel: int) -> list[tuple[int, int, 
 def read_take(path: Path, track: int | None = None, *, all_tracks: bool = False) -> Take:
     """The melody, all pitched tracks, or `track`, counted from 1 among those that have notes."""
     score = _score(path)
-    tracks = dict(enumerate((each for each in score.tracks if each.notes), 1))
+    tracks = dict(enumerate(_tracks(score), 1))
     pitched = [number for number, each in tracks.items() if not each.is_drum]
     names = {number: f"{number} {each.name.strip()!r}" for number, each in tracks.items()}
     if not pitched:

@@ -18,6 +18,7 @@ class Pulse:
     """A steady beat with even bars. Other clocks change how it starts and where it goes."""
 
     external = False  # whether a file or a DAW, and not the band, starts and stops it
+    starts_band = True  # when an outside clock starts, so does the band
 
     def __init__(self, bpm: float, meter: Meter) -> None:
         self.running = False
@@ -78,9 +79,6 @@ class Pulse:
     def receive(self, message: Message, time: float) -> float | None:
         """Take in a system message. If the clock starts or jumps, return the position."""
         return None
-
-    def close(self) -> None:
-        """Let go of anything outside the process."""
 
     def pass_beat(self, beat: int, time: float) -> None:
         """The band has played this beat."""

@@ -6,6 +6,7 @@ from sideman.music.timeline import Timeline
 from sideman.pulse.base import Pulse
 from sideman.pulse.file import FilePulse
 from sideman.pulse.follow import FollowPulse
+from sideman.pulse.link import LinkPulse
 from sideman.pulse.midi_clock import MidiClockPulse
 from sideman.settings import Settings
 
@@ -24,6 +25,8 @@ def pulse_for(settings: Settings, models: Models, timeline: Timeline | None = No
         if bpm is None:
             raise SidemanError("--clock fixed needs --bpm")
         return Pulse(bpm, meter)
+    if clock == "link":
+        return LinkPulse(bpm or 120, meter)
     if clock == "midi":
         return MidiClockPulse(bpm or 120, meter)
     return FollowPulse(bpm, meter, models.rhythm)

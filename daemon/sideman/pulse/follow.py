@@ -16,10 +16,11 @@ FEELS = (Feel(), Feel(stretch=0.03, drift=0.02, jitter=0.022))  # a tune alone; 
 
 _HINT_SPREAD = 0.05
 _TEMPOS = np.geomspace(52, 170, 20)
-_USUAL_BPM, _BPM_SPREAD = 88.0, 0.3
+_USUAL_BPM, _BPM_SPREAD = 82.0, 0.3
 _SURE, _FEWEST_ONSETS, _MOST_ONSETS = 0.75, 5, 24
 _FORGET_AFTER = 6.0  # seconds of silence, while still listening
 _SURE_OF_BAR = 0.85
+_BEND = 1.4  # the most by which one beat differs from the last
 _SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
 
 
@@ -39,7 +40,7 @@ class FollowPulse(Pulse):
         super().__init__(hint or _USUAL_BPM, meter)
         self._hint, self._rhythm, self._feels = hint, rhythm, feels
         self._counts = np.zeros(MOST_BEATS)
-        self._period = self._seconds
+        self._period = self._last_length = self._seconds
         self._played = (0, 0.0)  # the last beat, and its time
         self.stop()
 
@@ -65,6 +66,7 @@ class FollowPulse(Pulse):
         super().stop()
         self._beam: np.ndarray | None = None
         self._accents = Accents()
+        self._habits = np.zeros(self._rhythm.steps.shape[-2:])
         self._listened: deque[Onset] = deque(maxlen=_MOST_ONSETS)
 
     def move(self, time: float, position: float) -> None:
@@ -111,7 +113,10 @@ class FollowPulse(Pulse):
         return self._counted_in() if self._is_count_in() else self._come_in(onset.time)
 
     def pass_beat(self, beat: int, time: float) -> None:
+        earlier, earlier_time = self._played
         self._steer_from(time, beat)
+        if beat == earlier + 1:
+            self._last_length = time - earlier_time
         self._steer(time)
         beats = heard_beats(self.meter)
         count = int(self._counts[:beats].argmax())
@@ -126,14 +131,17 @@ class FollowPulse(Pulse):
         feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
         if accent is not None:
             tracker.weigh_accent(beam, feel.accent * accents[texture] @ accent, beats)
-        self._beam = tracker.hear_onset(
-            beam, time, steps[texture, table_number(self.meter)], pairs[texture], beats, feel
-        )
+        usual = steps[texture, table_number(self.meter)]
+        blend = (usual + self._habits) / (1 + self._habits.sum(1, keepdims=True))
+        self._beam = tracker.hear_onset(beam, time, blend, pairs[texture], beats, feel)
+        if self.running:
+            tracker.learn_habit(self._beam, self._habits, beats, feel.habit)
 
     def _steer_from(self, time: float, position: float) -> None:
         beat = math.floor(position)
         self._played = (beat, time - (position - beat) * self._period)
         self._anchor, self._seconds = (time, position), self._period
+        self._last_length = self._period
 
     def _steer(self, time: float) -> None:
         """Stretch what is left of this beat so that the next one lands with the player's."""
@@ -145,6 +153,11 @@ class FollowPulse(Pulse):
         steady = last + self._period
         # A steady band moves only part of the way to the player in one beat.
         due = steady + (due - steady) * min(0.3 + 1.4 * self.give, 1)
+        texture = int(self._accents.chordal)
+        steps = self._rhythm.steps[texture, table_number(self.meter)]
+        expected = tracker.note_chance(self._beam, due, steps, heard_beats(self.meter))
+        due += 2 * self.give * self._feels[texture].patience * expected
+        due = last + min(max(due - last, self._last_length / _BEND), self._last_length * _BEND)
         self._period = min(max(period, self._period / 1.15), self._period * 1.15)
         self._anchor = (time, position)
         self._seconds = max(due - time, 1e-6) / (beat + 1 - position)

@@ -16,17 +16,20 @@ LONGEST_STEP = 4 * GRID  # longer steps share the table's last beat
 MOST_BEATS = 6  # a longer bar is heard as bars of this many or fewer
 ACCENTS = 7
 STRENGTHS = 5  # bar line, middle of the bar, beat, half beat, other
-BEAM = 64
+BEAM = 96
+SLOW = 0.68  # seconds; a longer beat is divided more finely
+_SLIPS = (3, 4, 6, 8, 9)
+_MANNERS = (0.15, 1.0, 3.0)  # steady, free, and lurching: factors on stretch and drift
 
 # A row of the beam.
-WEIGHT, TIME, PERIOD, _TT, _TP, _PP, PLACE, _STEP, _HOME, COUNTS = range(10)
+WEIGHT, TIME, PERIOD, _TT, _TP, _PP, _HOME, PLACE, _STEP, _MANNER, COUNTS = range(11)
 _COLUMNS = COUNTS + MOST_BEATS
 
 
 class Rhythm(NamedTuple):
-    """The learnt tables. `steps` is [texture, metre, place in the bar, step] of probabilities."""
+    """The learnt tables. A texture is a tune alone, or two hands."""
 
-    steps: np.ndarray
+    steps: np.ndarray  # [texture, metre, slow or fast, place in the bar, step]: probabilities
     pairs: np.ndarray  # [texture, step before, step]: how much likelier one step makes the next
     accents: np.ndarray  # [texture, strength, feature]: log likelihood ratios
 
@@ -34,15 +37,19 @@ class Rhythm(NamedTuple):
 class Feel(NamedTuple):
     """How loosely a player keeps time. Tuned on validation performances."""
 
-    jitter: float = 0.02  # seconds, of one onset
-    stretch: float = 0.012  # beats that slip in a beat
-    drift: float = 0.012  # the share by which the tempo moves in a beat
-    lurch: float = 0.05  # how often both are four times as large
-    homing: float = 0.02  # the share of the way that tempo returns to its long-run mean in a beat
-    loyalty: float = 1.0  # how much a tempo far from that mean costs
+    jitter: float = 0.016  # seconds, of one onset
+    stretch: float = 0.005  # beats that slip in a beat
+    drift: float = 0.015  # the share by which the tempo moves in a beat
+    loosen: float = 0.06  # how often the manner turns freer
+    settle: float = 0.01  # and steadier
+    patience: float = 0.03  # seconds that a beat waits for a note that is sure to come
+    homing: float = 0.05  # the share of the way that tempo returns to its long-run mean in a beat
+    loyalty: float = 2.6  # how much a tempo far from that mean costs
     rhythm: float = 0.8  # the exponent on the step tables
-    accent: float = 0.7  # and on the accents
-    ornament: float = 0.02  # the likelihood, a second, of an onset that fits no place
+    accent: float = 0.3  # and on the accents
+    ornament: float = 0.0005  # the likelihood, a second, of an onset that fits no place
+    slip: float = 1e-6  # how often the beat is really somewhere else
+    habit: float = 0.4  # the weight of each step heard in this song, against the tables' 1
 
 
 @jit
@@ -66,7 +73,9 @@ def new_beam(
     beam[..., PERIOD] = beam[..., _HOME] = periods[:, None]
     beam[..., _TT], beam[..., _PP] = 0.015**2, (spread * periods[:, None]) ** 2
     beam[..., COUNTS : COUNTS + odds.shape[-1]] = odds / odds.sum(-1, keepdims=True)
-    return beam.reshape(-1, _COLUMNS)
+    both = np.concatenate([beam, beam]).reshape(2, -1, _COLUMNS)
+    both[1, :, _MANNER] = 1
+    return both.reshape(-1, _COLUMNS)
 
 
 @jit
@@ -85,10 +94,13 @@ def weigh_accent(beam: np.ndarray, log_ratios: np.ndarray, beats: int) -> None:
 def _children(
     beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
 ) -> np.ndarray:
-    children = np.empty((len(beam) * 41, _COLUMNS))
+    children = np.empty((len(beam) * 61, _COLUMNS))
     made = 0
     for row in beam:
-        period, place = row[PERIOD], int(row[PLACE])
+        period, place, was = row[PERIOD], int(row[PLACE]), int(row[_MANNER])
+        loosen = feel.loosen * (0.1, 1.0, 0.0)[was]
+        settle = feel.settle * (0.0, 0.1, 1.0)[was]
+        table = steps[int(period < SLOW)]
         elapsed = (time - row[TIME]) / period
         children[made] = row
         children[made, WEIGHT] *= feel.ornament * (
@@ -100,12 +112,12 @@ def _children(
             span = step / GRID
             chance = 0.0
             for count in range(beats):
-                chance += row[COUNTS + count] * steps[count * GRID + place, step_number(step)]
+                chance += row[COUNTS + count] * table[count * GRID + place, step_number(step)]
             if chance < 2e-5:
                 continue
             chance *= pairs[int(row[_STEP]), step_number(step)]
-            for lurching in range(2):
-                scale = span * (period * (1 + 3 * lurching)) ** 2
+            for manner in range(max(was - 1, 0), min(was + 2, len(_MANNERS))):
+                scale = span * (period * _MANNERS[manner]) ** 2
                 drift = scale * feel.drift**2
                 tt = (
                     row[_TT]
@@ -129,15 +141,16 @@ def _children(
                 child[_TT], child[_TP] = tt - tt * tt / spread, tp - tt * tp / spread
                 child[_PP] = pp - tp * tp / spread
                 child[PLACE], child[_STEP] = (place + step) % GRID, step_number(step)
+                child[_MANNER] = manner
                 for count in range(beats):
-                    odds = row[COUNTS + count] * steps[count * GRID + place, step_number(step)]
+                    odds = row[COUNTS + count] * table[count * GRID + place, step_number(step)]
                     child[COUNTS + (count + (place + step) // GRID) % beats] = odds + 1e-12
                 child[COUNTS : COUNTS + beats] /= child[COUNTS : COUNTS + beats].sum()
                 stray = feel.loyalty * min(span, 2) * (4 * np.log(new_period / row[_HOME])) ** 2
                 child[WEIGHT] = (
                     row[WEIGHT]
                     * chance**feel.rhythm
-                    * (feel.lurch if lurching else 1 - feel.lurch)
+                    * (settle, 1 - settle - loosen, loosen)[manner - was + 1]
                     * np.exp(-0.5 * error * error / spread - stray)
                     / np.sqrt(2 * np.pi * spread)
                 )
@@ -145,11 +158,34 @@ def _children(
 
 
 @jit
+def _with_slips(beam: np.ndarray, beats: int, chance: float) -> np.ndarray:
+    """The best hypothesis again at other places in the beat, so that a lost beat is found again."""
+    slips = np.empty((len(_SLIPS), _COLUMNS))
+    for index, shift in enumerate(_SLIPS):
+        slips[index] = beam[0]
+        slips[index, WEIGHT] *= chance
+        slips[index, PLACE] = (beam[0, PLACE] + shift) % GRID
+        slips[index, COUNTS : COUNTS + beats] = 1 / beats
+    return np.concatenate((beam, slips))
+
+
+@jit
+def learn_habit(beam: np.ndarray, habits: np.ndarray, beats: int, weight: float) -> None:
+    """Count the latest step in `habits` [place in the bar, step]: songs repeat their rhythms."""
+    for row in beam[:8]:
+        step = int(row[_STEP])
+        if 0 < step <= LONGEST_STEP - GRID:
+            for count in range(beats):
+                start = (count * GRID + int(row[PLACE]) - step) % (beats * GRID)
+                habits[start, step] += weight * row[WEIGHT] * row[COUNTS + count]
+
+
+@jit
 def hear_onset(
     beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
 ) -> np.ndarray:
     """The beam after an onset, heaviest first. Hypotheses that agree become one."""
-    children = _children(beam, time, steps, pairs, beats, feel)
+    children = _children(_with_slips(beam, beats, feel.slip), time, steps, pairs, beats, feel)
     kept = np.empty((BEAM, _COLUMNS))
     size, floor = 0, children[:, WEIGHT].max() * 1e-7
     for index in np.argsort(-children[:, WEIGHT]):
@@ -159,13 +195,14 @@ def hear_onset(
         for other in kept[:size]:
             if (
                 other[PLACE] == child[PLACE]
+                and other[_MANNER] == child[_MANNER]
                 and abs(other[TIME] - child[TIME]) < 0.02
                 and abs(other[PERIOD] - child[PERIOD]) < 0.025 * child[PERIOD]
             ):
                 other[WEIGHT] += child[WEIGHT]
                 share = child[WEIGHT] / other[WEIGHT]
                 for column in range(TIME, COUNTS + beats):
-                    if column != PLACE and column != _STEP:
+                    if not PLACE <= column <= _MANNER:
                         other[column] += share * (child[column] - other[column])
                 break
         else:
@@ -180,7 +217,7 @@ def hear_onset(
 def next_beat(
     beam: np.ndarray, after: float, beats: int, counts: np.ndarray
 ) -> tuple[float, float, float]:
-    """The time and length of the first beat past `after` that most weight agrees on, and that weight.
+    """The most agreed-on first beat past `after`: its time, its length and the share that agrees.
 
     `counts` receives the odds of each place in the bar for that beat.
     """
@@ -205,3 +242,20 @@ def next_beat(
         (agreeing * beam[:, PERIOD]).sum() / total,
         total / beam[:, WEIGHT].sum(),
     )
+
+
+@jit
+def note_chance(beam: np.ndarray, beat_time: float, steps: np.ndarray, beats: int) -> float:
+    """How likely the next onset is to fall on that beat, if none comes before it. It counts for
+    less while the player is steady, since there is then nothing to wait for."""
+    chance = 0.0
+    for row in beam[:12]:
+        step = round((beat_time - row[TIME]) / row[PERIOD] + row[PLACE] / GRID) * GRID - int(
+            row[PLACE]
+        )
+        if 0 < step <= LONGEST_STEP:
+            for count in range(beats):
+                odds = steps[int(row[PERIOD] < SLOW), count * GRID + int(row[PLACE])]
+                share = row[WEIGHT] * row[COUNTS + count] * min(_MANNERS[int(row[_MANNER])], 1.0)
+                chance += share * odds[step] / odds[step:].sum()
+    return chance / beam[:12, WEIGHT].sum()

@@ -16,8 +16,10 @@ from sideman.errors import SidemanError
 from sideman.jit import is_first_start
 from sideman.model_store import Models
 from sideman.pulse.choose import pulse_for
+from sideman.pulse.link import LinkPulse
 from sideman.service.control import reply_to
 from sideman.service.endpoints import default_endpoint
+from sideman.service.link import LinkSession
 from sideman.service.ports import Ports, first_working_api
 from sideman.service.realtime import Outputs, RealTimeLoop
 from sideman.service.sockets import bound
@@ -36,7 +38,7 @@ class Wiring:
     outputs: Sequence[str] = ()
     thru: bool = False
     echo_window: float = 20.0  # milliseconds
-    sound: bool = False
+    sound: str | None = None  # on, or auto to go on without a device
     device: str | None = None
     sound_font: Path | None = None
     buffer: float = 10.0  # milliseconds
@@ -62,13 +64,16 @@ def _connect(stack: ExitStack, wiring: Wiring, loop: RealTimeLoop) -> list[str]:
     elif wiring.inputs or wiring.outputs:
         raise SidemanError("--in and --out need a MIDI system, and none was found")
     else:
-        _say(
-            'no MIDI system found: taking notes over ZeroMQ, as {"cmd": "midi", "bytes": [144, 60, 100]}'
-        )
+        _say("no MIDI system found: taking notes over ZeroMQ (`sideman ctl midi 144 60 100`)")
     if wiring.sound:
-        synth = stack.enter_context(closing(Synth(wiring.sound_font)))
-        described.append(f"sound through {synth.play_aloud(wiring.device, wiring.buffer)}")
-        synths.append(synth.send)
+        try:
+            synth = stack.enter_context(closing(Synth(wiring.sound_font)))
+            described.append(f"sound through {synth.play_aloud(wiring.device, wiring.buffer)}")
+            synths.append(synth.send)
+        except SidemanError as error:
+            if wiring.sound != "auto" or wiring.device or wiring.sound_font:
+                raise
+            _say(f"{error}: going on without sound")
     loop.outputs = Outputs(ports, synths, wiring.thru)
     return described
 
@@ -79,11 +84,11 @@ def serve(settings: Settings, models: Models, wiring: Wiring) -> None:
     for name in _STOP_SIGNALS:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: stopping.set())
-    settings = replace(settings, monitor=wiring.sound or wiring.thru)
+    settings = replace(settings, monitor=bool(wiring.sound) or wiring.thru)
     events_at = wiring.publish or default_endpoint("events")
     control_at = wiring.control or default_endpoint("control")
     with ExitStack() as stack:
-        pulse = stack.enter_context(closing(pulse_for(settings, models)))
+        pulse = pulse_for(settings, models)
         context = stack.enter_context(zmq.Context())
         control = stack.enter_context(bound(context, zmq.REP, control_at))
         publisher = stack.enter_context(bound(context, zmq.PUB, events_at))
@@ -95,11 +100,13 @@ def serve(settings: Settings, models: Models, wiring: Wiring) -> None:
         loop.begin()
         playing = stack.enter_context(ThreadPoolExecutor(1, "real-time")).submit(loop.run)
         stack.callback(loop.quit)
+        if isinstance(pulse, LinkPulse):
+            stack.enter_context(closing(LinkSession(pulse, loop)))
         clock = f"clock {settings.clock}" if settings.clock else "no clock"
         described = [f"style {settings.style.name}", clock, *described]
         described += [
-            f"events {publisher.last_endpoint.decode()}",
-            f"control {control.last_endpoint.decode()}",
+            f"events {publisher.get_string(zmq.LAST_ENDPOINT)}",
+            f"control {control.get_string(zmq.LAST_ENDPOINT)}",
         ]
         print("ready: " + ", ".join(described), flush=True)
         while not (stopping.is_set() or playing.done()):

@@ -21,7 +21,7 @@ APIS = {
 }
 _ADVICE = {
     "jack": "no JACK server is running: start jackd, or use --api alsa",
-    "alsa": "the ALSA sequencer (/dev/snd/seq) is not available: try `modprobe snd-seq` or --api jack",
+    "alsa": "there is no ALSA sequencer (/dev/snd/seq): try `modprobe snd-seq` or --api jack",
 }
 _NOT_A_KEYBOARD = re.compile(
     r"sideman|through|virmidi|virtual|\bIAC\b|loop|network|pipewire-", re.I

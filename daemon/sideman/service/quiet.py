@@ -1,4 +1,4 @@
-"""ALSA, JACK and FluidSynth print to standard error from C, even when merely asked what there is."""
+"""ALSA, JACK and FluidSynth print to standard error from C, even when all is well."""
 
 import os
 import sys

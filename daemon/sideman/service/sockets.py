@@ -31,7 +31,9 @@ def bound(context: zmq.Context, kind: int, endpoint: str) -> Iterator[zmq.Socket
         try:
             socket.bind(endpoint)
         except zmq.ZMQError as error:
-            raise SidemanError(f"cannot listen at {endpoint}: {os.strerror(error.errno)}") from None
+            raise SidemanError(
+                f"cannot listen at {endpoint}: {zmq.strerror(error.errno or 0)}"
+            ) from None
         finally:
             os.umask(umask)
         yield socket

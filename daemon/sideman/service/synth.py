@@ -30,7 +30,7 @@ def _fluidsynth() -> ModuleType:
             import fluidsynth
     except ImportError:
         raise SidemanError(
-            "sound needs the FluidSynth library: `apt install libfluidsynth3` or `brew install fluid-synth`"
+            "sound needs FluidSynth: `apt install libfluidsynth3` or `brew install fluid-synth`"
         ) from None
     return fluidsynth
 
@@ -52,7 +52,7 @@ class Synth:
                 raise SidemanError(f"{path} is not a sound font")
 
     def play_aloud(self, device: str | None, buffer_ms: float) -> str:
-        """Open a sound device, given as DRIVER, DRIVER:NAME or NAME, and say which driver took it."""
+        """Open a device given as DRIVER, DRIVER:NAME or NAME, and return the driver."""
         driver, _, name = (device or "").partition(":")
         drivers = (driver,) if driver in (*_DRIVERS, "pipewire") else _DRIVERS
         name = name if len(drivers) == 1 and drivers[0] == driver else device or ""
@@ -75,9 +75,8 @@ class Synth:
                 )
             if synth.audio_driver:
                 return driver
-        raise SidemanError(
-            f"cannot open {repr(device) if device else 'any sound device'} (tried {', '.join(drivers)})"
-        )
+        wanted = f"the sound device {device!r}" if device else "any sound device"
+        raise SidemanError(f"cannot open {wanted} (tried {', '.join(drivers)})")
 
     def send(self, message: Message) -> None:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F

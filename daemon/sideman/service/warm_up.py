@@ -8,7 +8,6 @@ from sideman.band.style import load_style
 from sideman.engine import Engine
 from sideman.model_store import Models
 from sideman.music import midi
-from sideman.offline import play_through
 from sideman.pulse.choose import pulse_for
 from sideman.settings import Settings
 
@@ -23,7 +22,7 @@ def warm_up(models: Models) -> None:
     """Every model and compiled function that a live change of mode, style or clock may need."""
     for mode, style, bpm in (("melody", "ballad", 100), ("piano", "chorale", None)):
         settings = replace(Settings(), mode=mode, style=load_style(style), clock="follow", bpm=bpm)
-        for _ in play_through(Engine(settings, models, pulse_for(settings, models)), _PHRASE):
+        for _ in Engine(settings, models, pulse_for(settings, models)).play_through(_PHRASE):
             pass
     gc.collect()
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds

@@ -115,7 +115,7 @@ def read_hymns(folder: Path) -> Iterator[LeadSheet]:
 
 
 def hymn_voices(folder: Path) -> Iterator[np.ndarray]:
-    """Four-voice hymns as [sixteenth, voice] pitches. Bach's are left out, to keep his test set unseen."""
+    """Four-voice hymns as [sixteenth, voice] pitches, less Bach's, which may be test data."""
     for path in sorted(folder.glob("*.abc")):
         tune = re.sub(r'"[^"\n]*"', "", path.read_text("latin-1"))
         score = None if re.search(r"\bBach\b", tune) else _play(_marked(tune, []))

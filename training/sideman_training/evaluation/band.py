@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import combinations, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def _bars(
 
 
 def _default_style(sheets: Sequence[LeadSheet], models: Models) -> dict[str, dict[str, float]]:
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for seed, sheet in enumerate(sheets):
         take = simulated(sheet, np.random.default_rng(seed))
         events = play_to_click(sheet, take, models, _settings("pop"))
@@ -90,7 +91,7 @@ def _default_style(sheets: Sequence[LeadSheet], models: Models) -> dict[str, dic
 
 
 def _piano(data: Path, split: str, models: Models) -> dict[str, dict[str, float]]:
-    """The learned pianist hears each song's melody, at the velocity that the network is centred on."""
+    """The learned pianist hears each song's melody, played at a middling velocity."""
     figures: dict[str, list[tuple[float, ...]]] = {"learned": [], "real": []}
     for song in islice(
         (each for each in arrangements.read(data, split) if each.beats[0][1].meter.beats == 4),

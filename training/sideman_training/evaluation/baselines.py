@@ -30,7 +30,7 @@ def constant(sheet: LeadSheet, beats: np.ndarray) -> list[Heard]:
 def by_rule(sheet: LeadSheet, beats: np.ndarray) -> list[Heard]:
     """On strong beats, the triad in the key so far that best holds this note and the last few."""
     positions, pitches = melody_sixteenths(sheet)
-    chords, current = [], np.zeros(len(_TRIADS))
+    chords, current = list[Heard](), np.zeros(len(_TRIADS))
     for beat in range(int(np.ceil(positions[0])), len(beats)):
         count, bar, _ = sheet.grid[beat]
         if chords and count != 1 and 2 * (count - 1) != bar:

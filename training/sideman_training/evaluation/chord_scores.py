@@ -124,7 +124,7 @@ def summary(songs: Sequence[Scored]) -> dict[str, float]:
 
 
 def mir_eval_triads(songs: Sequence[Scored]) -> float:
-    """An independent score. It is a little stricter: it tells sus2 from sus4, and aug from major."""
+    """An independent score, and stricter: it tells sus2 from sus4, and aug from major."""
     pairs = Counter(
         (Heard.of(0, s.reference).label, s.estimate.label if s.estimate else "N")
         for song in songs

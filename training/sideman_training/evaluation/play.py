@@ -11,7 +11,6 @@ from sideman.harmony.choice import Taste
 from sideman.model_store import Models
 from sideman.music.midi import TimedMessage
 from sideman.music.timeline import Place, Timeline
-from sideman.offline import play_through
 from sideman.pulse.base import Pulse
 from sideman.pulse.file import FilePulse
 from sideman.settings import Settings
@@ -36,7 +35,7 @@ def play(
     settings: Settings = BASS_ONLY,
     taste: Taste | None = None,
 ) -> list[Event]:
-    return list(play_through(Engine(settings, models, pulse, taste), messages))
+    return list(Engine(settings, models, pulse, taste).play_through(messages))
 
 
 def play_to_click(

@@ -59,16 +59,12 @@ def f_measure(performance: Performance, events: Sequence[Event]) -> float:
 
 
 def in_time_early(performance: Performance, events: Sequence[Event]) -> bool:
-    """Whether, by the fifth bar, the band has begun a run of eight beats that match the true ones."""
+    """Whether a run of eight beats that match the true ones begins within four bars."""
     played = times_of(of_type(events, "beat"))
     first = int(np.searchsorted(performance.beats, performance.notes[0, 0] - WINDOW))
     for start in range(first, first + 4 * performance.meter.beats + 1):
         true = performance.beats[start : start + _IN_TIME_BEATS]
-        run = (
-            played[np.searchsorted(played, true[0] - WINDOW) :][:_IN_TIME_BEATS]
-            if len(true)
-            else []
-        )
+        run = played[played >= true.min(initial=np.inf) - WINDOW][:_IN_TIME_BEATS]
         if len(run) == len(true) == _IN_TIME_BEATS and np.abs(run - true).max() <= WINDOW:
             return True
     return False

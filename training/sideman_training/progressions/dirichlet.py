@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
@@ -134,8 +135,7 @@ def _fit(sequences: list[np.ndarray], ages: int, stickiness: float) -> Tables:
             leave = pick(stays + _DURATION_CONCENTRATION * usual)[..., 1]
         emission = pick(emitted + _EMISSION_CONCENTRATION * degrees).T
         parts = (normalised(counts[0].sum(0) + 1), pick(moves), leave, emission)
-        initial, transition, leave, emission = (np.ascontiguousarray(p, np.float32) for p in parts)
-        return initial, transition, leave, emission
+        return cast(Tables, tuple(np.ascontiguousarray(part, np.float32) for part in parts))
 
     def dirichlet(concentrations: np.ndarray) -> np.ndarray:
         return normalised(random.gamma(concentrations) + 1e-6)

@@ -1,0 +1,1 @@
+"""`sideman bench`: timings, each beside its baseline from the same run."""

@@ -1,0 +1,126 @@
+"""The daemon as a player meets it: its own process, under a real JACK server."""
+
+import itertools
+import math
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from sideman.music import midi
+from sideman.music.midi import TimedMessage
+from sideman_clients.bench.probe import Probe
+from sideman_clients.bench.rig import PERIOD, RATE, daemon, jack_server, running
+from sideman_clients.client import Subscription, request
+from sideman_clients.demo_tune import demo_take
+
+_SERVER = "sideman-bench"
+_PORTS = ("sideman-in:in", "sideman-out:out")
+_PERIOD_MS = 1e3 * PERIOD / RATE
+_NOTE_GAP = 0.045  # seconds; just too long for two notes to count as one chord
+
+
+def _notes(count: int) -> list[TimedMessage]:
+    """The demo tune, each note at a random point in JACK's cycle."""
+    tune = itertools.cycle(
+        message[1] for _, message in demo_take().messages if midi.is_note_on(message)
+    )
+    starts = np.cumsum(_NOTE_GAP + np.random.default_rng(0).uniform(0, 0.005, count)).tolist()
+    return [
+        (start + 0.025 * (velocity == 0), [midi.NOTE_ON, pitch, velocity])
+        for start, pitch in zip(starts, tune, strict=False)
+        for velocity in (90, 0)
+    ]
+
+
+def _note_ons(messages: list[TimedMessage]) -> np.ndarray:
+    return np.array([at for at, message in messages if midi.is_note_on(message)])
+
+
+def _answer_times(ports: tuple[str, str], count: int) -> np.ndarray:
+    """Milliseconds from each note to the last note of its answer. No answer is infinite."""
+    with closing(Probe(*ports)) as probe:
+        probe.play(_notes(count))
+    sent, heard = _note_ons(probe.sent), np.append(-math.inf, _note_ons(probe.heard))
+    last = heard[np.searchsorted(heard, sent + _NOTE_GAP - 0.002) - 1]
+    return 1e3 * np.where(last >= sent - _PERIOD_MS / 1e3, last - sent, math.inf)
+
+
+def latency(count: int) -> None:
+    with jack_server(_SERVER):
+        with running([sys.executable, "-m", "sideman_clients.bench.echo"]) as process:
+            assert process.stdout and process.stdout.readline()
+            echo = np.percentile(
+                _answer_times(("echo-in:in", "echo-out:out"), count), [50, 99], method="nearest"
+            )
+        with daemon("--api", "jack", "--style", "block"):
+            ours = np.percentile(_answer_times(_PORTS, count), [50, 99], method="nearest")
+    for name, answer, bare, target in zip(("median", "p99"), ours, echo, (1, 2), strict=True):
+        print(
+            f"note to whole chord, {name} of {count}: {answer:.2f} ms; bare echo {bare:.2f} ms;"
+            f" {(answer - bare) / _PERIOD_MS:+.2f} periods (target {target})"
+        )
+
+
+def _intended_times(subscription: Subscription) -> list[float]:
+    times = []
+    for event in subscription:
+        if event["type"] == "midi" and midi.is_note_on(event["bytes"]):
+            times.append(event["time"])
+        elif event["type"] == "state" and times and not event["playing"]:
+            break
+    return times
+
+
+def timing(seconds: float) -> None:
+    """Arrival at a JACK client against each note's `time`, less the median, which is latency."""
+    tune = [each for each in demo_take(int(seconds / 40) + 1).messages if each[0] < seconds]
+    with (
+        jack_server(_SERVER),
+        daemon("--api", "jack", "--bpm", "96", "--pickup", "1") as band,
+        Subscription("midi", "state", publish=band.events) as subscription,
+        closing(Probe(*_PORTS)) as probe,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        listening = pool.submit(_intended_times, subscription)
+        try:
+            probe.play(tune)
+        finally:
+            request("stop", control=band.control)
+        intended = np.array(listening.result())
+        time.sleep(0.1)
+    arrived = np.array(
+        [
+            at
+            for at, (_, message) in zip(probe.wall, probe.heard, strict=True)
+            if midi.is_note_on(message)
+        ]
+    )
+    if len(arrived) != len(intended):
+        print(f"scheduled notes: {len(intended)} were played, but {len(arrived)} arrived")
+        return
+    errors = 1e3 * (arrived - intended)
+    errors -= np.median(errors)
+    tenth = len(errors) // 10
+    print(
+        f"scheduled notes, {len(errors)} in {seconds:g} s:"
+        f" p99 error {np.percentile(abs(errors), 99):.2f} ms"
+        f" (target {_PERIOD_MS:.2f});"
+        f" drift {np.median(errors[-tenth:]) - np.median(errors[:tenth]):+.2f} ms"
+    )
+
+
+def start() -> None:
+    with jack_server(_SERVER):
+        with daemon("--api", "jack"):
+            pass  # warms the caches
+        with daemon("--api", "jack") as band:
+            status = Path(f"/proc/{band.process.pid}/status").read_text()
+    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    print(
+        f"start to ready: {band.seconds_to_ready:.2f} s (target 2);"
+        f" peak memory {peak:.0f} MB (target 300)"
+    )

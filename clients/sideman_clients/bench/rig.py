@@ -1,0 +1,80 @@
+"""A private JACK server, a daemon and a measuring client, for the benchmarks and the tests."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from sideman.errors import SidemanError
+
+RATE, PERIOD = 48_000, 64  # frames
+
+
+@contextmanager
+def running(command: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(10)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+@contextmanager
+def jack_server(name: str, period: int = PERIOD) -> Iterator[subprocess.Popen[bytes]]:
+    """A server with no sound card, which this process and its children then use."""
+    if not shutil.which("jackd"):
+        raise SidemanError("this needs a JACK server: `apt install jackd2`")
+    os.environ |= {
+        "JACK_DEFAULT_SERVER": name,
+        "JACK_NO_AUDIO_RESERVATION": "1",
+        "JACK_NO_START_SERVER": "1",
+    }
+    command = ["jackd", "-n", name, "-R", "-d", "dummy", "-r", str(RATE), "-p", str(period)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            waited = subprocess.run(
+                ["jack_wait", "-w", "-t", "10"], capture_output=True, check=False
+            )
+            if waited.returncode:
+                raise SidemanError("jackd did not start")
+            yield server
+        finally:
+            server.terminate()
+
+
+class Daemon(NamedTuple):
+    process: subprocess.Popen[str]
+    events: str
+    control: str
+    seconds_to_ready: float
+
+
+@contextmanager
+def daemon(*options: str) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory() as folder:
+        events, control = f"ipc://{folder}/events", f"ipc://{folder}/control"
+        command = [
+            sys.executable,
+            "-m",
+            "sideman_clients",
+            "run",
+            "--publish",
+            events,
+            "--control",
+            control,
+        ]
+        start = time.perf_counter()
+        with running([*command, *options]) as process:
+            assert process.stdout
+            if not process.stdout.readline().startswith("ready"):
+                raise SidemanError("the daemon did not start")
+            yield Daemon(process, events, control, time.perf_counter() - start)

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sideman_clients.bench.rig import jack_server
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+# No test may reach a JACK server or a daemon of the user's own.
+os.environ["JACK_DEFAULT_SERVER"] = "sideman-none"
+os.environ["JACK_NO_START_SERVER"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def private_sockets(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
+
+
+@pytest.fixture
+def jack(monkeypatch):
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", "sideman-test")
+    with jack_server("sideman-test", period=1024) as server:  # long periods survive a busy machine
+        yield server

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from playing import TWINKLE, Session, tune
+
+SYNCOPATED = "C5:1.5 E5:1.5 G5 A5:.5 G5 E5:2.5 -:.5 D5 E5 F5:1.5 E5:4 -:4 " * 3
+
+
+def performed(text, lengths, error=0.01):
+    """The tune on beats of these lengths, and the beats' times."""
+    beats = np.append(0, np.cumsum(lengths)) + 1
+    random = np.random.default_rng(0)
+    messages = [
+        (np.interp(at, range(len(beats)), beats) + random.normal(0, error), m)
+        for at, m in tune(text, 60)
+    ]
+    return sorted(messages, key=lambda timed: timed[0]), beats
+
+
+def played_beats(session):
+    return np.array([beat["time"] for beat in session.of("beat")])
+
+
+@pytest.mark.parametrize(
+    "lengths",
+    [
+        np.linspace(0.5, 0.68, 48),
+        np.linspace(0.6, 0.46, 48),
+        0.55 + 0.03 * np.sin(np.arange(48) / 4),
+    ],
+    ids=["slowing", "hurrying", "wandering"],
+)
+def test_the_band_bends_with_the_player(lengths):
+    messages, beats = performed(TWINKLE, lengths)
+    session = Session(clock="follow", bpm=112).play(messages)
+    assert np.abs(played_beats(session)[:47] - beats[:47]).max() < 0.07
+    assert [count for *_, count in session.beats()][:44] == [1, 2, 3, 4] * 11
+
+
+def test_tempo_holds_through_rests_long_notes_and_syncopation():
+    messages, beats = performed(SYNCOPATED, np.full(60, 0.6))
+    times = played_beats(Session(clock="follow", bpm=100).play(messages))
+    assert np.abs(times - beats[: len(times)]).max() < 0.07
+
+
+def test_with_no_hint_the_band_listens_and_comes_in_on_the_beat():
+    messages, beats = performed(TWINKLE, np.full(48, 0.62))
+    session = Session().play(messages)
+    times = played_beats(session)
+    assert beats[3] < session.notes()[0][0] < beats[17]
+    assert np.abs(times[:, None] - beats).min(1).max() < 0.07
+    assert np.diff(times) == pytest.approx(0.62, abs=0.07)
+    assert (
+        np.abs(beats[::4] - [time for time, _, count in session.beats() if count == 1][-1]).min()
+        < 0.07
+    )
+
+
+def test_four_even_notes_count_the_band_in():
+    session = Session().play(tune("G4 G4 G4 G4 " + TWINKLE, 150))
+    assert session.beats()[0] == (pytest.approx(1.6, abs=0.03), 1, 1)
+    assert session.of("beat")[0]["bpm"] == pytest.approx(150, abs=1)
+
+
+def test_the_bar_line_is_found_again_after_a_slip():
+    phrase = "C5:1.5 D5:.5 E5 F5 G5:2 E5 C5 D5:1.5 E5:.5 F5 D5 C5:4 "
+    session = Session(clock="follow", bpm=120).play(tune(phrase + "G4 " + phrase * 4))
+    assert [time for time, _, count in session.beats() if count == 1][-1] % 2 == pytest.approx(
+        0.5, abs=0.07
+    )
+    bars = [bar for _, bar, _ in session.beats()]
+    assert set(np.diff(bars)) == {0, 1}
+
+
+def test_give_runs_from_steady_to_yielding():
+    messages, _ = performed(TWINKLE, np.full(48, 0.5), error=0.03)
+    steady, yielding = (
+        np.diff(played_beats(Session(clock="follow", bpm=120, give=give).play(messages))).std()
+        for give in (0, 1)
+    )
+    assert steady < 0.6 * yielding
+
+
+def test_wild_playing_never_doubles_a_beat():
+    times = np.cumsum(np.random.default_rng(1).exponential(0.3, 300))
+    messages = [
+        (time + late, [0x90, 60 + index % 12, velocity])
+        for index, time in enumerate(times)
+        for late, velocity in ((0, 80), (0, 0))
+    ]
+    lengths = np.diff(played_beats(Session(clock="follow", bpm=100).play(messages)))
+    assert (lengths[1:] / lengths[:-1]).min() > 0.5
+    assert (lengths[1:] / lengths[:-1]).max() < 2
+
+
+def test_hold_waits_and_the_next_note_is_a_beat():
+    session = Session(clock="follow", bpm=120).play(tune("C5 D5 E5 F5 G5")).command(2.46, "hold")
+    session.play(tune("G5 F5 E5 D5 C5", start=9))
+    assert played_beats(session)[5:10] == pytest.approx([9, 9.5, 10, 10.5, 11], abs=0.04)
