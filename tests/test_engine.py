@@ -127,3 +127,8 @@ def test_block_answers_every_note_at_once_with_no_clock():
 
 def test_drum_pads_are_not_melody():
     assert Session(bpm=120).play([(0, [0x99, 38, 100])]).until(3).notes() == []
+
+
+@pytest.mark.parametrize("clock", ["follow", "midi"])
+def test_block_does_not_wait_for_a_clock_to_start(clock):
+    assert Session(style="block", clock=clock).play(tune("C5")).notes()[0][0] == 0

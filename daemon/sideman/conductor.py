@@ -105,6 +105,9 @@ class Conductor:
     def hear_tune(self, pitch: int) -> None:
         now, melody, scene = self._log.now, self.listener.melody, self.band.scene
         clocked = self.pulse.running
+        if not (clocked or self.band.answers):
+            melody.add(pitch, now)  # the band is waiting for its beat
+            return
         if not clocked and melody.is_new(now):
             melody.end(now)
             self.harmonist.prepare(melody, now, None)

@@ -1,5 +1,7 @@
 """onnxruntime, set up for single steps on one thread."""
 
+import contextlib
+import io
 import os
 from pathlib import Path
 from typing import TypeAlias
@@ -21,6 +23,9 @@ def open_session(model: Path | bytes, provider: str = "cpu") -> Session:
     wanted = _PROVIDERS[provider]
     if wanted not in onnxruntime.get_available_providers():
         raise SidemanError(_NO_CUDA.format("this onnxruntime has no GPU support"))
+    if provider == "cuda":  # from NVIDIA's wheels; it prints each library that it cannot find
+        with contextlib.redirect_stdout(io.StringIO()):
+            onnxruntime.preload_dlls()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from sideman.band.monitor import PLAYER, Monitor
@@ -49,7 +50,11 @@ class Transport:
         position = pulse.hear(onset, conductor.settings.pickup, may_start=welcome and clocked)
         if position is not None or (welcome and not clocked and conductor.band.resting):
             conductor.new_song()
-        if welcome and conductor.band.resting and (pulse.running or not clocked):
+        if (
+            welcome
+            and conductor.band.resting
+            and (pulse.running or not conductor.settings.style.needs_beat)
+        ):
             conductor.band.resting = False
             self._publish_state()
         if position is not None:
@@ -226,6 +231,8 @@ class Transport:
         """Take on values from `parse_options`: on the next beat, or at once if there is none."""
         old, conductor, pulse = self.settings, self.conductor, self.pulse
         settings = old.changed(changes)
+        if settings.clock != old.clock:  # where there was no beat, a following one stood ready
+            settings = replace(settings, clock="follow")
         if "bpm" in changes:
             if pulse.external:
                 self._needs(own_clock=True)

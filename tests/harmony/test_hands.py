@@ -63,3 +63,12 @@ def test_piano_mode_hears_the_chords_in_arpeggios():
     notes = " ".join(f"{name}:.5" for bar in bars * 2 for name in (bar.split() * 2))
     session = Session(bpm=120, mode="piano").play(tune(notes))
     assert [session.chord_at(8.1 + 2 * bar)["symbol"] for bar in range(4)] == ["C", "G", "Am", "F"]
+
+
+def test_changing_to_melody_mode_lets_go_of_the_last_chord():
+    session = (
+        Session(bpm=120, mode="chords")
+        .play(tune("F#3+A#3+C#4:4"))
+        .command(1.9, "set", mode="melody")
+    )
+    assert session.play(tune(TWINKLE, start=2)).symbols()[-1] == "C"

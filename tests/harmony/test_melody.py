@@ -126,7 +126,7 @@ def test_the_memory_goes_on_past_its_capacity():
 
 def test_a_saved_song_is_known_from_its_first_bars(tmp_path):
     learnt = Session(bpm=120).play(tune(TWINKLE))
-    save_song(learnt.engine.conductor.harmonist.guesser.tape, tmp_path / "twinkle.song")
+    save_song(learnt.engine.conductor.harmonist.guesser.song, tmp_path / "twinkle.song")
     assert forecast([72, 72, 79, 79], load_song(tmp_path / "twinkle.song")) == 9
     second_bars = [
         next(
@@ -155,3 +155,13 @@ def test_the_chain_finds_the_key_and_expects_the_tonic_after_the_dominant():
     assert heard.keys.argmax() == 3
     assert heard.prediction.sum() == pytest.approx(1, abs=0.01)
     assert heard.prediction.argmax() == Chord.parse("Eb").triad
+
+
+def test_only_the_latest_song_is_saved():
+    session = (
+        Session(bpm=120)
+        .play(tune(TWINKLE))
+        .command(24, "panic")
+        .play(tune("D5 E5 F#5 G5 A5", start=30))
+    )
+    assert session.engine.conductor.harmonist.guesser.song[:, 0].tolist() == [74, 76, 78, 79, 81]

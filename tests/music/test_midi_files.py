@@ -113,9 +113,16 @@ def test_bars_of_a_file(meters, places):
     assert [place[:2] for _, place in islice(Timeline([(0, 0.5)], meters).beats(), 5)] == places
 
 
-@given(st.lists(st.floats(0.3, 1.2), min_size=8, max_size=30), st.floats(0, 5), st.integers(0, 3))
-def test_a_written_file_has_its_bar_lines_on_the_played_beats(tmp_path, lengths, lead, first):
-    times = [lead + sum(lengths[:beat]) for beat in range(len(lengths))]
+@given(
+    st.lists(st.floats(0.3, 1.2), min_size=8, max_size=30),
+    st.floats(0, 5),
+    st.integers(0, 3),
+    st.sampled_from([0, 40]),
+)
+def test_a_written_file_has_its_bar_lines_on_the_played_beats(
+    tmp_path, lengths, lead, first, pause
+):
+    times = [lead + sum(lengths[:beat]) + pause * (beat > 5) for beat in range(len(lengths))]
     beats = [(time, Place(1, (first + beat) % 4 + 1, Meter())) for beat, time in enumerate(times)]
     lines = [time for time, place in beats if place.beat == 1]
     notes = [(time + 0.1 * off, [0x90, 60, 0 if off else 90]) for time in lines for off in (0, 1)]
@@ -127,5 +134,5 @@ def test_a_written_file_has_its_bar_lines_on_the_played_beats(tmp_path, lengths,
         tick += message.time
         struck += [round(tick / 1920, 2)] if getattr(message, "velocity", 0) else []
     assert set(struck) <= {
-        quarter for quarter, place in islice(take.timeline.beats(), 60) if place.beat == 1
+        quarter for quarter, place in islice(take.timeline.beats(), 150) if place.beat == 1
     }

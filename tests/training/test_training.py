@@ -133,21 +133,7 @@ def test_a_voice_is_predicted_without_seeing_itself_or_later_voices():
 
 def test_the_richer_chains_predict_better(data):
     sheets = corpora.load(data, "pop909")
-    relative = {9: "m", 2: "m", 4: ""}
-    minor = [
-        LeadSheet(
-            "",
-            "",
-            s.bars,
-            s.notes,
-            [(4 * n, Chord(r, relative[r], r)) for n, r in enumerate([9, 2, 4, 9] * 4)],
-            100,
-        )
-        for s in sheets[:5]
-    ]
-    scores = {
-        name: sequences.score(fit(sheets[:30] + minor), sheets[30:]) for name, fit in MODELS.items()
-    }
+    scores = {name: sequences.score(fit(sheets[:30]), sheets[30:]) for name, fit in MODELS.items()}
     assert (
         scores["hdp-hsmm"]["perplexity/beat"]
         < scores["functional"]["perplexity/beat"]

@@ -48,7 +48,9 @@ class Layer(nn.Module):
         remembered, state = self.gru(hidden.reshape(-1, *state.shape[1:]), state)
         remembered = remembered.view_as(hidden)
         if self.training:  # one mask for all beats and roots is far cheaper to draw than one each
-            remembered = remembered * functional.dropout(torch.ones_like(hidden[:1, :, :1]), self.dropout)
+            remembered = remembered * functional.dropout(
+                torch.ones_like(hidden[:1, :, :1]), self.dropout
+            )
         hidden = hidden + remembered
         return hidden + torch.relu(self.mix(self.narrow(hidden))), state
 

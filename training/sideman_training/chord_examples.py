@@ -90,6 +90,8 @@ def varied_example(corpus: str, sheet: LeadSheet, random: np.random.Generator) -
         sheet = later if len(later.notes) >= 32 else sheet
     if corpus == "jazz" and random.random() < 0.85:
         sheet = variations.as_plain_tune(sheet, random)
+    if random.random() < 0.7:
+        sheet = variations.embellished(sheet, random)
     busy = len(sheet.notes) > 1.2 * (sheet.notes[:, 1] - sheet.notes[:, 0]).sum()
     if busy and sheet.bars[0].beats != 3 and not sheet.bars[0].compound and random.random() < 0.2:
         sheet = variations.in_longer_notes(sheet)

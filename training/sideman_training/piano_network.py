@@ -22,9 +22,7 @@ class PianoNetwork(ByRoot):
     def step(self, pitches: Tensor, context: Tensor, state: Tensor) -> dict[str, Tensor]:
         """One group of keys with the state in the open: the graph that is exported."""
         hidden, state = self.encode(pitches, context, state)
-        chord, bass = (
-            self.name(hidden).view(12, 2, -1).transpose(0, 1).split([Q, 12], -1)
-        )
+        chord, bass = self.name(hidden).view(12, 2, -1).transpose(0, 1).split([Q, 12], -1)
         return {
             "chord": chord.flatten(1).softmax(1).view(2, 12, Q),
             "bass": bass,

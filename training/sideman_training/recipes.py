@@ -131,12 +131,12 @@ RECIPES = {
         4e-3,
     ),
     "voices": Recipe(
-        lambda width: VoicesNetwork(width, 0.1),
+        lambda width: VoicesNetwork(width, 0.25),
         _voices,
         ("chorales", "hymns"),
-        192,
-        3000,
+        128,
+        1600,
         4e-3,
-        0.15,
+        0.3,
     ),
 }

@@ -83,6 +83,28 @@ def as_plain_tune(solo: LeadSheet, random: np.random.Generator) -> LeadSheet:
     return replace(solo, notes=top_line(notes))
 
 
+def embellished(sheet: LeadSheet, random: np.random.Generator) -> LeadSheet:
+    """Some notes left out, split, bent or moved, so that no song is learnt by heart."""
+    notes = sheet.notes.copy()
+    on, off, pitch = notes.T
+    dropped, split, bent, moved = random.random((4, len(notes))) < random.uniform(0, 0.25, (4, 1))
+    weak = (on % 1 != 0) & (off - on <= 0.5)
+    # Any of the song's nearby pitches will do for a passing note.
+    near = pitch[(np.arange(len(notes)) + random.integers(-6, 7, len(notes))) % len(notes)]
+    pitch[bent & weak] = near[bent & weak]
+    if not sheet.bars[
+        0
+    ].compound:  # a syncopated note goes to its beat, and a plain one ahead of it
+        late = moved & (on % 1 >= 0.5) & (off > np.ceil(on) + 0.2)
+        early = moved & (on % 1 == 0) & (on > 0) & (off - on >= 1) & (random.random() < 0.3)
+        on[late], on[early] = np.ceil(on[late]), on[early] - 0.5
+    tails = np.column_stack([off - (1 / 3 if sheet.bars[0].compound else 0.5), off, near])
+    tails = tails[split & (off - on >= 1)]
+    off[:-1] = np.where((dropped & weak)[1:], off[1:], off[:-1])
+    kept = notes[~(dropped & weak) | (np.arange(len(notes)) == 0)]
+    return replace(sheet, notes=top_line([*kept.tolist(), *tails.tolist()]))
+
+
 def performed(sheet: LeadSheet, random: np.random.Generator) -> np.ndarray:
     """The notes with a player's swing, touch and timing error."""
     notes = sheet.notes.copy()

@@ -72,14 +72,14 @@ class VoicesNetwork(Network):
         one_hot = nn.functional.one_hot
         heard = torch.cat([one_hot(before, _TOKENS), one_hot(before % 12, 12)], -1).flatten(-2)
         heard = torch.relu(self.hear(torch.cat([heard, one_hot(place, SIXTEENTHS)], -1).float()))
-        remembered, state = self.gru(heard, state)
+        remembered, state = self.gru(self.dropout(heard), state)
         past = self.recall(self.dropout(torch.cat([remembered, heard], -1)))
         names = (
             self._ways(now[..., None], before, now)[..., 0, :]
             + _DESCRIPTION * self.pitches[:4, None]
         )
         hidden = past[..., None, :] + self.earlier @ self.notes(names).sum(-2) + self.voice.weight
-        hidden = self.norm(hidden + self.hidden(hidden))
+        hidden = self.norm(hidden + self.hidden(self.dropout(hidden)))
         scores = torch.stack([out(hidden[..., voice, :]) for voice, out in enumerate(self.out)], -2)
         ways = self._ways(self.pitches, before, now)
         return scores.gather(-1, ways.flatten(-2)).view_as(ways).sum(-1), state
@@ -114,7 +114,7 @@ def training_batches(
     random: np.random.Generator,
 ) -> Iterator[Batch]:
     def excerpt() -> Example:
-        pieces = hymns if random.random() < 0.15 else chorales
+        pieces = hymns if random.random() < 0.25 else chorales
         piece = pieces[int(random.integers(len(pieces)))]
         whole = example(np.where(piece < 0, piece, piece + random.integers(-6, 6)))
         start = max(int(random.integers(-_STEPS // 3, max(len(piece) - 2 * _STEPS // 3, 1))), 0)

@@ -56,7 +56,7 @@ def _accompany(
         with render.replacing(target.with_suffix(".png")) as partial:
             draw(partial, offline.parts_of(take, events, settings.transpose), events)
     if arguments.save_song:
-        save_song(engine.conductor.harmonist.guesser.tape, arguments.save_song)
+        save_song(engine.conductor.harmonist.guesser.song, arguments.save_song)
     tqdm.write(f"{source}{take.source and f' ({take.source})'} -> {target}")
 
 

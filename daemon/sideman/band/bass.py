@@ -51,8 +51,9 @@ class BassPlayer(Player):
         )
 
     def _tone(self, tone: str, chord: Chord, scene: Scene) -> int:
-        if tone == "a" and scene.coming and scene.coming.bass != chord.bass:
-            target = self._home(scene.coming.bass)
+        changes = scene.coming and scene.coming.bass != chord.bass
+        if tone == "a" and (changes or (self._last - chord.root) % 12 == 7):
+            target = self._home((scene.coming or chord).bass)
             side = 1 if self._last > target else -1
             steps = [target + side * step for step in (1, 2, -1, -2)]
             fitting = (p for p in steps if p % 12 in scene.scale and p != self._last)

@@ -13,10 +13,13 @@ from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.band.style import Part, Style
 from sideman.model_store import Models
+from sideman.music.chords import Chord
 from sideman.music.meter import Meter
 
 _BUSYNESS = (-0.9, -0.1, 0.45, 0.95)  # by level, in the network's units
-_TEMPERATURE = 0.95
+_TEMPERATURE = 0.8
+_KEEPS_FIGURE = 0.97  # a pianist mostly plays the same changes the same way again
+_FIGURES = 64
 _LEFT_HAND_BELOW = 55
 _LAST_CHORD = (0, 4, 6, 8, 10, 12)  # lanes
 
@@ -28,6 +31,7 @@ class PianoPlayer(Player):
         super().__init__(part, style, models, random)
         self._writer = bars.BarWriter(models.session("piano"), random)
         self._past = np.zeros((PAST_STEPS, PIANO_LANES), np.float32)
+        self._figures: dict[object, dict[str, np.ndarray]] = {}
         self._written: tuple[int, np.ndarray] = (0, self._past[STEPS:])  # a bar, and its lanes
 
     def stab(self, length: float) -> Sequence[Hit]:
@@ -39,15 +43,17 @@ class PianoPlayer(Player):
         if cue.bar != self._written[0]:
             self._past = np.vstack([self._past[STEPS:], self._written[1]])
         plan = scene.plan or [scene.chord]
-        chords = [plan[source] for source in beat_sources(len(plan), 4)]
-        busyness = _BUSYNESS[cue.level - 1] + 0.4 * (cue.section == "fill")
-        tune = ((4 * (scene.bar_line - position), pitch) for position, pitch in scene.tune)
-        bar = self._writer.write(
-            bars.piano_past(self._past, tune),
-            bars.piano_cues(chords, scene.chord, busyness),
-            _TEMPERATURE,
-        )
-        self._written = (cue.bar, bar["lanes"].copy())
+        chords = tuple(plan[source] for source in beat_sources(len(plan), 4))
+        situation = (cue.level, cue.section, *(chord and chord.triad for chord in chords))
+        bar = self._figures.pop(situation, None)
+        if bar is None or self.random.random() > _KEEPS_FIGURE:
+            bar = self._write(
+                chords, _BUSYNESS[cue.level - 1] + 0.4 * (cue.section == "fill"), scene
+            )
+        self._figures[situation] = bar
+        if len(self._figures) > _FIGURES:
+            del self._figures[next(iter(self._figures))]
+        self._written = (cue.bar, bar["lanes"])
         lengths, accents = (
             np.take(LENGTHS, bar["length"].astype(int)) / 4,
             127 * bar["velocity"] - 72,
@@ -57,6 +63,17 @@ class PianoPlayer(Player):
             for step, lane in np.argwhere(bar["lanes"]).tolist()
         ]
         return fitted(hits, Meter(), cue.meter, 0.5 if cue.meter.compound else self.style.swing)
+
+    def _write(
+        self, chords: Sequence[Chord | None], busyness: float, scene: Scene
+    ) -> dict[str, np.ndarray]:
+        tune = ((4 * (scene.bar_line - position), pitch) for position, pitch in scene.tune)
+        past, cues = (
+            bars.piano_past(self._past, tune),
+            bars.piano_cues(chords, scene.chord, busyness),
+        )
+        bar = self._writer.write(past, cues, _TEMPERATURE)
+        return {name: bar[name].copy() for name in ("lanes", "velocity", "length")}
 
     def pitches(self, hit: Hit, scene: Scene) -> tuple[int, ...]:
         chord = scene.chord

@@ -29,9 +29,15 @@ class Guesser:
         self._colour = 0.5
 
     @property
-    def tape(self) -> np.ndarray:
-        """The beats heard so far, a loaded song's included."""
+    def _tape(self) -> np.ndarray:
         return self._hearing.tape[: int(self._hearing.totals[features.TAPE_LENGTH])]
+
+    @property
+    def song(self) -> np.ndarray:
+        """The beats heard since this song began."""
+        return self._tape[
+            max(len(self._tape) - int(self._hearing.totals[features.AGE]), 0) :
+        ].copy()
 
     @property
     def keys(self) -> np.ndarray:
@@ -39,7 +45,7 @@ class Guesser:
 
     def begin(self, song: np.ndarray | None = None) -> None:
         """Start afresh, expecting `song` from its first beat, or remembering what was played."""
-        self._hearing = features.new_hearing(self.tape if song is None else song)
+        self._hearing = features.new_hearing(self._tape if song is None else song)
         if song is None:
             self._hearing.matches[:] = 0
         self.rewind()

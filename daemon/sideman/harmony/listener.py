@@ -32,6 +32,8 @@ class Listener:
         self._hand = ChordHand(one_finger=settings.mode != "melody")
         self._piano = PianoReader(self._models.session("hands")) if self._mode == "piano" else None
         self._gripping = False
+        if self._lets_go:
+            self._harmonist.hold(None)
 
     @property
     def due(self) -> float:

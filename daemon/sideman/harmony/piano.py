@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from sideman.harmony.choice import Choice, chord_numbered
 from sideman.harmony.vocabulary import IN_KIND, KIND_OF, VOCABULARY
 from sideman.listen.keyboard import Keyboard
@@ -12,6 +14,7 @@ from sideman.runtime import Session, Step
 
 _STAY = 0.1
 _SURE = 0.5  # of a new chord, to announce it from one or two keys
+_DOUBT = np.tile([1, 1, 1, 0.6], 12)  # of suspensions: the third may be still to come
 _HAND_SPAN = 16  # semitones
 _LEFT_HAND_BELOW = 60
 _ROLL_GAPS = (0.012, 0.06)  # seconds between the keys of a rolled chord
@@ -95,7 +98,7 @@ class PianoReader:
     def _likeliest(self, answer: int, before: Chord | None) -> Choice:
         odds = self._step.arrays["chord"][answer]
         triads = (odds @ IN_KIND).flatten()
-        triad = int(triads.argmax())
+        triad = int((triads * _DOUBT).argmax())
         if before and triads[before.triad] + _STAY > triads[triad]:
             triad = before.triad
         root, kind = divmod(triad, TRIAD_KINDS)

@@ -42,7 +42,7 @@ MATCH_STRENGTH = _SCALARS + 7
 CONTEXT = MATCH_STRENGTH + len(MATCH_DECAYS)
 
 # Running totals.
-TAPE_LENGTH, _AGE, _BAR, _REST, _PITCH, _MEAN_PITCH, _MEAN_SPAN, _NOTES = range(8)
+TAPE_LENGTH, AGE, _BAR, _REST, _PITCH, _MEAN_PITCH, _MEAN_SPAN, _NOTES = range(8)
 
 _TRANSPOSED_COST = 1.5
 _NO_MATCH_SCORE = 2.0
@@ -207,8 +207,8 @@ def step(
     context[:] = 0
     if last_count:
         span = max(end - start, 1e-3)
-        totals[_AGE] += 1
-        totals[_MEAN_SPAN] += (min(span, 4.0) - totals[_MEAN_SPAN]) / min(totals[_AGE], 16)
+        totals[AGE] += 1
+        totals[_MEAN_SPAN] += (min(span, 4.0) - totals[_MEAN_SPAN]) / min(totals[AGE], 16)
         stretch = 1.0 if beats else min(span / totals[_MEAN_SPAN], 4.0)
         _describe(hearing, _record(hearing, notes, start, end, last_count), beats, stretch, pitches)
         totals[_BAR] += count == 1
@@ -230,8 +230,8 @@ def step(
         context[_PLACE + min(count - 1, 5)] = 1
     context[_METER + min(beats, 5)] = 1
     context[_SCALARS + 2] = compound
-    context[_SCALARS + 3] = np.exp(-totals[_AGE] / 8)
-    context[_SCALARS + 4] = np.exp(-totals[_AGE] / 64)
+    context[_SCALARS + 3] = np.exp(-totals[AGE] / 8)
+    context[_SCALARS + 4] = np.exp(-totals[AGE] / 64)
     context[_SCALARS + 5] = min(totals[_REST], 8) / 4
     context[_SCALARS + 6] = count == beats
     for scale in range(len(MATCH_DECAYS)):

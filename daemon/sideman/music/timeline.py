@@ -10,6 +10,7 @@ import numpy as np
 from sideman.music.meter import Meter
 
 _FAR_AHEAD = 1e7  # quarter notes: the last tempo goes on this long
+_LONGEST_BEAT = 4.0  # seconds
 
 
 class Place(NamedTuple):
@@ -59,10 +60,17 @@ class Timeline:
     @classmethod
     def through(cls, beats: Sequence[tuple[float, Place]], bpm: float) -> "Timeline":
         """The map that puts its beats and bar lines on these, which are timed in seconds."""
-        first, place = beats[0] if beats else (0.0, Place(1, 1, Meter()))
-        lead = max(1, round(first * bpm / 60)) if first > 1e-3 else 0
-        grid = [(first * beat / lead, False, place.meter) for beat in range(lead)]
-        grid += [(time, place.beat == 1, place.meter) for time, place in beats]
+        grid: list[tuple[float, bool, Meter]] = []
+        last, place = 0.0, Place(1, 1, Meter())
+        for time, place in beats:
+            # Where the band was not playing, beats near the usual tempo fill the time.
+            spare = max(round((time - last) * bpm / 60), 1)
+            if time - last > (_LONGEST_BEAT if grid else 1e-3):
+                for each in range(1 if grid else 0, spare):
+                    opens_bar = (spare - each - (place.beat - 1)) % place.meter.beats == 0
+                    grid.append((last + (time - last) * each / spare, opens_bar, place.meter))
+            grid.append((time, place.beat == 1, place.meter))
+            last = time
         if len(grid) < 2:
             return cls([(0, 60 / bpm / place.meter.beat_quarters)], [(0, place.meter)])
         tempos: list[tuple[float, float]] = []

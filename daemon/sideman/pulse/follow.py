@@ -35,9 +35,15 @@ def heard_beats(meter: Meter) -> int:
 
 class FollowPulse(Pulse):
     def __init__(
-        self, hint: float | None, meter: Meter, rhythm: Rhythm, feels: tuple[Feel, ...] = FEELS
+        self,
+        hint: float | None,
+        meter: Meter,
+        rhythm: Rhythm,
+        feels: tuple[Feel, ...] = FEELS,
+        usual_bpm: float = 100,
     ) -> None:
-        super().__init__(hint or _USUAL_BPM, meter)
+        """`usual_bpm` is for starting on command, before any tempo has been given or heard."""
+        super().__init__(hint or usual_bpm, meter)
         self._hint, self._rhythm, self._feels = hint, rhythm, feels
         self._counts = np.zeros(MOST_BEATS)
         self._period = self._last_length = self._seconds
@@ -127,7 +133,7 @@ class FollowPulse(Pulse):
     def _track(self, beam: np.ndarray, time: float, accent: np.ndarray | None) -> None:
         texture, beats = int(self._accents.chordal), heard_beats(self.meter)
         feel, (steps, pairs, accents) = self._feels[texture], self._rhythm
-        looseness = 2 ** (2 * self.give - 1)
+        looseness = 3 ** (2 * self.give - 1)
         feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
         if accent is not None:
             tracker.weigh_accent(beam, feel.accent * accents[texture] @ accent, beats)
@@ -152,7 +158,7 @@ class FollowPulse(Pulse):
         due, period, _ = tracker.next_beat(self._beam, after, heard_beats(self.meter), self._counts)
         steady = last + self._period
         # A steady band moves only part of the way to the player in one beat.
-        due = steady + (due - steady) * min(0.3 + 1.4 * self.give, 1)
+        due = steady + (due - steady) * min(0.2 + 1.6 * self.give, 1)
         texture = int(self._accents.chordal)
         steps = self._rhythm.steps[texture, table_number(self.meter)]
         expected = tracker.note_chance(self._beam, due, steps, heard_beats(self.meter))

@@ -48,7 +48,7 @@ def _carry_out(frames: list[bytes], loop: RealTimeLoop) -> dict[str, Any]:
         loop.submit(lambda engine: engine.hear(message)).result(_PATIENCE)
     elif command == "save":
         path = Path(_argument(request, "path", values.text)).expanduser()
-        tape = loop.submit(lambda engine: engine.conductor.harmonist.guesser.tape.copy())
+        tape = loop.submit(lambda engine: engine.conductor.harmonist.guesser.song)
         save_song(cast(np.ndarray, tape.result(_PATIENCE)), path)
     else:
         result = loop.submit(action_for(str(command), request)).result(_PATIENCE)

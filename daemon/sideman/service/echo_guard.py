@@ -11,6 +11,8 @@ class EchoGuard:
 
     def sent(self, message: Message, time: float) -> None:
         self._sent[_signature(message)] = time
+        if midi.is_note_on(message):  # the next release of this key must get through
+            self._sent.pop(_signature([message[0], message[1], 0]), None)
 
     def is_echo(self, message: Message, time: float) -> bool:
         """Each message sent accounts for one that comes back."""

@@ -1,6 +1,5 @@
 """MIDI ports, through python-rtmidi."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -32,7 +31,6 @@ _DRAIN = 0.05  # seconds for the last messages to leave
 
 
 def _client(kind: Callable[..., Any], api: str, name: str) -> Any:
-    os.environ.setdefault("JACK_NO_START_SERVER", "1")
     if APIS[api] not in rtmidi.get_compiled_api():
         raise SidemanError(f"there is no {api} MIDI on this kind of system")
     try:

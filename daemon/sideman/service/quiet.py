@@ -9,6 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
+    os.environ["JACK_NO_START_SERVER"] = "1"  # else libjack starts a server of its own
     sys.stderr.flush()
     saved = os.dup(2)
     try:

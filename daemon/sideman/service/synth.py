@@ -50,6 +50,7 @@ class Synth:
             self._synth = self._library.Synth(_GAIN, RATE, 16)
             if self._synth.sfload(str(path), True) < 0:
                 raise SidemanError(f"{path} is not a sound font")
+        self.send(midi.PLAYER_FORWARD)
 
     def play_aloud(self, device: str | None, buffer_ms: float) -> str:
         """Open a device given as DRIVER, DRIVER:NAME or NAME, and return the driver."""

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from sideman.harmony.markov import CERTAINLY, TRIADS, Chain, ChainFilter
-from sideman.music.chords import TRIAD_KINDS
+from sideman.music.chords import MAJOR, MINOR, TRIAD_KINDS
 from sideman_training.corpora.derive import derive_keys
 from sideman_training.corpora.sheet import LeadSheet
 
@@ -20,7 +20,8 @@ def triads(sheet: LeadSheet) -> np.ndarray:
 
 def by_mode(sheets: Sequence[LeadSheet], fit: Callable[[list[np.ndarray]], Tables]) -> Chain:
     """Fit major and minor apart, on stretches in one key with triads counted from the tonic."""
-    stretches: tuple[list[np.ndarray], ...] = ([], [])
+    # A bar of the tonic in each, so that a corpus all in one mode still gives both.
+    stretches = ([np.full(4, MAJOR)], [np.full(4, MINOR)])
     for sheet in sheets:
         chords = [chord for chord in sheet.beat_chords if chord]
         if not chords:
