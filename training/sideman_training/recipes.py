@@ -109,7 +109,12 @@ def _voices(job: Job, network: Network) -> Lessons:
 
 RECIPES = {
     "harmony": Recipe(
-        lambda width: ChordNetwork(width, 0.1), _harmony, tuple(corpora.CORPORA), 96, 9000
+        lambda width: ChordNetwork(width, 0.1),
+        _harmony,
+        tuple(corpora.CORPORA),
+        80,
+        7000,
+        decay=0.12,
     ),
     "hands": Recipe(PianoNetwork, _hands, ("pop909", "nottingham", "jazz"), 56, 2400, 8e-3),
     "piano": Recipe(

@@ -1,11 +1,12 @@
 """Chords from two hands anywhere on the keyboard."""
 
 import math
+from collections import deque
 
 import numpy as np
 
 from sideman.harmony.choice import Choice, chord_numbered
-from sideman.harmony.vocabulary import IN_KIND, KIND_OF, VOCABULARY
+from sideman.harmony.vocabulary import IN_KIND, KIND_OF, TONES, VOCABULARY
 from sideman.listen.keyboard import Keyboard
 from sideman.listen.piano_features import Moment, PianoFeatures
 from sideman.listen.shapes import full_chord
@@ -14,7 +15,11 @@ from sideman.runtime import Session, Step
 
 _STAY = 0.1
 _SURE = 0.5  # of a new chord, to announce it from one or two keys
-_DOUBT = np.tile([1, 1, 1, 0.6], 12)  # of suspensions: the third may be still to come
+_RECENT_KEYS = 5
+# [root, quality, pitch class]: the notes that make a chord more than a major or minor triad.
+_COLOUR_NOTES = TONES * (
+    1 - TONES[:, [VOCABULARY.index(name) for name in ("", "m", "dim")]].max(1, keepdims=True)
+)
 _HAND_SPAN = 16  # semitones
 _LEFT_HAND_BELOW = 60
 _ROLL_GAPS = (0.012, 0.06)  # seconds between the keys of a rolled chord
@@ -31,6 +36,8 @@ class PianoReader:
         self._step = Step(session, pitches=features.pitches, context=features.context)
         self._grip: set[int] = set()  # the left hand's keys, while they hold a whole chord
         self._gesture: list[tuple[float, int]] = []  # keys struck close together, with their times
+        self._recent: deque[int] = deque(maxlen=_RECENT_KEYS)
+        self._unheard = np.ones((12, 12, 1), np.float32)  # [root, pitch class]
         self._in_blocks, self._beat_is_new = True, False
         self._waiting: tuple[float, Choice | None] = (math.inf, None)
 
@@ -47,6 +54,7 @@ class PianoReader:
             self._in_blocks = len(gesture) >= 3 and time - gesture[-1][0] > _BLOCKS_APART
             gesture.clear()
         gesture.append((time, pitch))
+        self._recent.append(pitch)
         self._features.press(pitch, moment)
 
     def read(self, keyboard: Keyboard, before: Chord | None) -> Choice | None:
@@ -57,6 +65,10 @@ class PianoReader:
         self._features.read(keyboard)
         self._step.run()
         self._beat_is_new = True
+        self._unheard[:] = 1
+        self._unheard[:, [pitch % 12 for pitch in keyboard.sounding]] = 0
+        if before:  # keys that have died away still count towards the chord they were part of
+            self._unheard[before.root, [pitch % 12 for pitch in self._recent]] = 0
         times, struck = [time for time, _ in self._gesture], {pitch for _, pitch in self._gesture}
         if (
             self._grip
@@ -96,9 +108,10 @@ class PianoReader:
         )
 
     def _likeliest(self, answer: int, before: Chord | None) -> Choice:
-        odds = self._step.arrays["chord"][answer]
-        triads = (odds @ IN_KIND).flatten()
-        triad = int((triads * _DOUBT).argmax())
+        # The network's labels came from whole arrangements, so it expects notes that nobody played.
+        odds = self._step.arrays["chord"][answer] * ((_COLOUR_NOTES @ self._unheard)[..., 0] == 0)
+        triads = (odds @ IN_KIND).flatten() / odds.sum()
+        triad = int(triads.argmax())
         if before and triads[before.triad] + _STAY > triads[triad]:
             triad = before.triad
         root, kind = divmod(triad, TRIAD_KINDS)
@@ -108,6 +121,8 @@ class PianoReader:
     def _name(self, struck: set[int], keyboard: Keyboard, before: Chord | None) -> Choice:
         chord, confidence = self._likeliest(_NOW, before)
         triad = chord.triad
+        if before and before.root != chord.root:
+            self._recent = deque(struck, _RECENT_KEYS)
         self._grip = set()
         if len(struck) >= 3:
             held = keyboard.held | struck
