@@ -264,6 +264,7 @@ class Conductor:
                 return
         self.listener.pass_beat(self.pulse.time_of(beat - EARLY))
         self.pulse.pass_beat(beat, self._log.now + self.pulse.lead)
+        self.harmonist.guesser.beat_fell(self._log.now + self.pulse.lead)
         self._log.emit("beat", bar=place.bar, count=place.beat, bpm=round(self.pulse.bpm, 2))
         if self.settings.send_clock:
             self.clock_out.play_beat(beat, place)

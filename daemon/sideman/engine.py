@@ -81,9 +81,7 @@ class Engine:
     def _next_on_agenda(self) -> float:
         position = self.conductor.agenda.next_position
         return (
-            math.inf
-            if self.transport.holding or position == math.inf
-            else self.pulse.time_of(position) - self.pulse.lead
+            math.inf if self.transport.holding or position == math.inf else self.pulse.due(position)
         )
 
     def _run_until(self, time: float) -> None:

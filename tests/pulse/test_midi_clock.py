@@ -94,3 +94,9 @@ def test_clock_and_transport_go_out():
     ]
     assert [message for _, message in sent] == [START, *[[0xF8]] * 48, STOP]
     assert [time for time, _ in sent[1:-1]] == pytest.approx(np.arange(48) / 48, abs=1e-5)
+
+
+def test_a_tune_gets_the_same_chords_as_with_the_bands_own_clock():
+    melody = tune(TWINKLE, start=1.002)
+    stream = sorted([(0, START), *ticks(24 * 48, 1), *melody], key=lambda timed: timed[0])
+    assert Session(clock="midi").play(stream).symbols() == Session(bpm=120).play(melody).symbols()

@@ -119,8 +119,10 @@ def start() -> None:
             pass  # warms the caches
         with daemon("--api", "jack") as band:
             status = Path(f"/proc/{band.process.pid}/status").read_text()
-    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    peak, shared = (
+        int(status.partition(name)[2].split()[0]) / 1024 for name in ("VmHWM:", "RssShmem:")
+    )
     print(
-        f"start to ready: {band.seconds_to_ready:.2f} s (target 2);"
-        f" peak memory {peak:.0f} MB (target 300)"
+        f"start to ready: {band.seconds_to_ready:.2f} s (target 2); peak memory {peak:.0f} MB"
+        f" (target 300), of which {shared:.0f} is the JACK server's shared memory"
     )

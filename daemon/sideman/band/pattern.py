@@ -15,6 +15,9 @@ DRUMS = {
 }  # fmt: skip
 STRENGTHS = {"X": 14, "x": 0, "o": -24}  # velocity, beside the part's own
 SIGNS = {"drums": "Xxo", "bass": "Xxo135678a", "chords": "Xxo12345n"}
+_AUTOCORRECTED = str.maketrans(
+    {"\N{EN DASH}": "-", "\N{EM DASH}": "--", "\N{HORIZONTAL ELLIPSIS}": "..."}
+)
 
 
 class Hit(NamedTuple):
@@ -57,6 +60,7 @@ def _line(text: str, beats: int, signs: str, drum: int | None) -> list[list[Hit]
 
 def parse_pattern(text: str, beats: int, plays: str) -> Pattern:
     """Spaces part the beats and | the bars. Drums have a line each, after the drum's name."""
+    text = text.translate(_AUTOCORRECTED)
     if plays != "drums":
         return tuple(tuple(bar) for bar in _line(text, beats, SIGNS[plays], None))
     lines = []

@@ -55,6 +55,10 @@ class Guesser:
         self._out["state"][:] = 0
         self._last = (0.0, 0)
 
+    def beat_fell(self, time: float) -> None:
+        """The prepared beat's real time, which a moving tempo takes away from the expected one."""
+        self._last = (time, self._last[1])
+
     def prepare(
         self,
         notes: np.ndarray,

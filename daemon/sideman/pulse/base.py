@@ -40,8 +40,11 @@ class Pulse:
         return math.inf
 
     def time_of(self, position: float) -> float:
-        """When that position is due; infinite while it must wait."""
         return self._anchor[0] + (position - self._anchor[1]) * self._seconds
+
+    def due(self, position: float) -> float:
+        """When the band should play that position; infinite while it must wait."""
+        return self.time_of(position) - self.lead
 
     def position_at(self, time: float) -> float:
         return self._anchor[1] + (time - self._anchor[0]) / self._seconds

@@ -58,10 +58,10 @@ class MidiClockPulse(Pulse):
     def lost_at(self) -> float:
         return self._fit.time + _LOST_AFTER if self.running else math.inf
 
-    def time_of(self, position: float) -> float:
+    def due(self, position: float) -> float:
         # Guessing no further than the next tick keeps the band from running away from the DAW.
         reach = self._next_tick + self.lead / self._fit.period + 1e-3
-        return super().time_of(position) if position * self._ticks_a_beat <= reach else math.inf
+        return super().due(position) if position * self._ticks_a_beat <= reach else math.inf
 
     def stop(self) -> None:
         """The clock has gone quiet without a Stop. Carry on if it comes back."""
