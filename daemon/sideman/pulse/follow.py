@@ -10,9 +10,9 @@ from sideman.music.meter import Meter
 from sideman.pulse import tracker
 from sideman.pulse.accents import Accents
 from sideman.pulse.base import Onset, Pulse
-from sideman.pulse.tracker import GRID, MOST_BEATS, Feel, Rhythm
+from sideman.pulse.tracker import GRID, MOST_BEATS, PERIOD, Feel, Rhythm
 
-FEELS = (Feel(), Feel(stretch=0.03, drift=0.02, jitter=0.022))  # a tune alone; two hands
+FEELS = (Feel(), Feel(jitter=0.02, rhythm=0.65))  # a tune alone; two hands
 
 _HINT_SPREAD = 0.05
 _TEMPOS = np.geomspace(52, 170, 20)
@@ -200,6 +200,7 @@ class FollowPulse(Pulse):
         count = int(self._counts[:beats].argmax())
         position = (count - beats if count else 0) - min((due - time) / self._period, 1.0)
         self.start(time, position, pickup=True)
-        self._beam = beam
+        # Once the band is in, it does not change its mind about which pulse is the beat.
+        self._beam = beam[np.abs(np.log(beam[:, PERIOD] / self._period)) < 0.15]
         self._steer(time)
         return position

@@ -40,7 +40,7 @@ class Feel(NamedTuple):
     jitter: float = 0.016  # seconds, of one onset
     stretch: float = 0.005  # beats that slip in a beat
     drift: float = 0.015  # the share by which the tempo moves in a beat
-    loosen: float = 0.06  # how often the manner turns freer
+    loosen: float = 0.1  # how often the manner turns freer
     settle: float = 0.01  # and steadier
     patience: float = 0.03  # seconds that a beat waits for a note that is sure to come
     homing: float = 0.05  # the share of the way that tempo returns to its long-run mean in a beat
