@@ -15,7 +15,7 @@ from sideman.harmony.choice import Taste
 from sideman.harmony.harmonist import Harmonist, Written
 from sideman.harmony.listener import Listener
 from sideman.listen.energy import Energy
-from sideman.listen.features import EARLY
+from sideman.listen.tape import EARLY
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.chords import MINOR, TRIAD_KINDS
@@ -146,6 +146,7 @@ class Conductor:
         old, self.settings, self.pending = self.settings, settings, None
         self.form.settings = self.harmonist.settings = settings
         self.pulse.give, self.pulse.lead = settings.give, settings.offset / 1000
+        self.pulse.two_hands = settings.mode != "melody"
         self.band.seat(settings)
         self.mixer.set_up(settings)
         if (settings.mode, settings.split, settings.chart) != (old.mode, old.split, old.chart):

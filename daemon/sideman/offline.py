@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sideman.band.monitor import PLAYER
@@ -19,6 +20,8 @@ from sideman.settings import Settings
 
 
 def engine_for(take: Take, settings: Settings, models: Models) -> Engine:
+    if settings.clock != "file":
+        settings = replace(settings, meter=settings.meter or take.timeline.main_meter)
     return Engine(settings, models, pulse_for(settings, models, take.timeline))
 
 

@@ -48,6 +48,11 @@ class Settings:
     monitor: bool = False  # pass the player's own notes on, as the part `player`
 
     @property
+    def starting_meter(self) -> Meter:
+        """A change of style keeps the metre until the song ends."""
+        return self.meter or self.style.meter
+
+    @property
     def band(self) -> list[Part]:
         """The style's parts with the user's mixer settings."""
         return [replace(part, **self.parts.get(part.name, {})) for part in self.style.parts]

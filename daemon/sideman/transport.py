@@ -22,12 +22,8 @@ _LONGEST_TAP = 2.0  # seconds
 
 class Transport:
     def __init__(self, conductor: Conductor, monitor: Monitor, log: EventLog) -> None:
-        self.conductor, self.pulse, self._monitor, self._log = (
-            conductor,
-            conductor.pulse,
-            monitor,
-            log,
-        )
+        self.conductor, self.pulse = conductor, conductor.pulse
+        self._monitor, self._log = monitor, log
         conductor.on_bar, conductor.on_end = self._publish_state, self._rest
         self.holding = False
         self._deaf_until = -math.inf
@@ -92,6 +88,7 @@ class Transport:
         else:
             conductor.halt()
             self.pulse.stop()
+            self.pulse.meter = self.settings.starting_meter
         if conductor.pending:
             conductor.apply(conductor.pending)
         self._publish_state()
@@ -138,9 +135,11 @@ class Transport:
         conductor, self._deaf_until = self.conductor, -math.inf
         if intro:
             self._needs()
+            if self.pulse.external and not self.pulse.running:
+                raise SidemanError("start the outside clock first, and then the intro")
         if self.pulse.running or self.pulse.external or self.settings.clock is None:
             if intro:
-                conductor.form.intro(conductor.place.bar + self.pulse.running, conductor.key)
+                conductor.form.intro(conductor.place.bar + 1, conductor.key)
             conductor.band.resting = False
         else:
             key = conductor.key
@@ -243,7 +242,7 @@ class Transport:
             conductor.pending = settings
         else:
             if not pulse.running:
-                pulse.meter = settings.meter or settings.style.meter
+                pulse.meter = settings.starting_meter
             conductor.apply(settings)
         if settings.clock != old.clock:
             self._rest()  # from no beat to a beat: the next note starts it

@@ -6,6 +6,7 @@ from sideman.errors import SidemanError
 from sideman.harmony.markov import CERTAINLY, ChainFilter
 from sideman.harmony.song import load_song, save_song
 from sideman.listen import features
+from sideman.listen.tape import TAPE_COLUMNS
 from sideman.music.chords import Chord
 
 GREENSLEEVES = """A4:.5 C5 D5:.5 E5:.75 F5:.25 E5:.5 D5 B4:.5 G4:.75 A4:.25 B4:.5 C5 A4:.5 A4:.75
@@ -143,7 +144,7 @@ def test_a_saved_song_is_known_from_its_first_bars(tmp_path):
 def test_saving_a_song_never_replaces_another_kind_of_file(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(SidemanError, match="not a saved song"):
-        save_song(np.ones((4, features.TAPE_COLUMNS), np.int8), tmp_path / "notes.txt")
+        save_song(np.ones((4, TAPE_COLUMNS), np.int8), tmp_path / "notes.txt")
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from sideman.harmony.vocabulary import HORIZON
 from sideman.jit import jit
 from sideman.listen import features
-from sideman.listen.features import EARLY, NO_KEY, NO_ONSET, SILENT, SLOTS, STRUCK, Hearing
+from sideman.listen.features import NO_KEY, NO_ONSET, Hearing
+from sideman.listen.tape import COUNT, EARLY, SILENT, SLOTS, STRUCK, TAPE_COLUMNS, fill_slots
 from sideman_training import variations
 from sideman_training.by_root import chord_labels
 from sideman_training.corpora import CORPORA
@@ -26,7 +27,7 @@ def _hear_all(
     """Features before each beat, and the tape row of each. `times` has one extra entry."""
     pitches = np.empty((len(grid), 12, features.CHANNELS), np.float32)
     context = np.empty((len(grid), features.CONTEXT), np.float32)
-    tape = np.empty((len(grid), features.TAPE_COLUMNS), np.int8)
+    tape = np.empty((len(grid), TAPE_COLUMNS), np.int8)
     for now in range(len(grid)):
         count, beats, compound = grid[now]
         last_time, last_count = (times[now - 1], grid[now - 1, 0]) if now else (0.0, 0)
@@ -34,8 +35,8 @@ def _hear_all(
             hearing, notes, last_time, times[now], last_count, count, beats, compound == 1, key,
             pitches[now], context[now],
         )  # fmt: skip
-        features.fill_slots(notes, times[now], times[now + 1], tape[now])
-        tape[now, features.COUNT] = count
+        fill_slots(notes, times[now], times[now + 1], tape[now])
+        tape[now, COUNT] = count
     return pitches, context, tape
 
 

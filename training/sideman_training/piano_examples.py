@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sideman.listen.features import EARLY
 from sideman.listen.keyboard import Keyboard
 from sideman.listen.piano_features import Moment, PianoFeatures
+from sideman.listen.tape import EARLY
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.music.pitch import nearest_pitch

@@ -1,6 +1,7 @@
 """The beat tracker's tables, counted from scores and from real playing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from sideman.pulse.tracker import (
     strength,
 )
 from sideman_training import corpora
+from sideman_training.corpora import scores
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.performances import Performance, real_performances
 
@@ -115,9 +117,19 @@ def fit(data: Path) -> Rhythm:
     ).values():
         weight = 30_000 / sum(len(sheet.notes) for sheet in sheets)
         written += [line for sheet in sheets for line in _written(sheet, weight)]
+    scored = [
+        line._replace(bpm=bpm)  # the scores give no tempo, so they count as both slow and fast
+        for sheet, notes in scores.songs_with_piano(data / corpora.CORPORA["lieder"].folder)
+        if sheet.split == "train"
+        for line in _written(replace(sheet, notes=notes), 1.0)
+        for bpm in (60, 120)
+    ]
     textures = []
-    for sources in ({"pop909 melody": 0.3, "jazz": 0.03}, {"pop909 piano": 1.0, "groove": 0.3}):
-        lines, strengths, features = list(written), [], []
+    for lines, sources in (
+        (list(written), {"pop909 melody": 0.3, "jazz": 0.03}),
+        (written + scored, {"pop909 piano": 0.4, "groove": 0.2}),
+    ):
+        strengths, features = [], []
         for source, weight in sources.items():
             for performance in real_performances(data, source, "train"):
                 places, accents = _played(performance)

@@ -2,6 +2,7 @@ from argparse import Namespace
 
 from sideman import values
 from sideman.model_store import Models
+from sideman_export.export import export
 from sideman_training.corpora import CORPORA
 from sideman_training.evaluation import band, chains, harmony, timing, transfer
 
@@ -16,7 +17,7 @@ def main(arguments: Namespace) -> None:
         case "progressions":
             chains.report(data, split, out)
         case "transfer":
-            transfer.report(data, out)
+            transfer.report(data, out, export)
         case "band":
             band.report(data, split, models)
         case "time":

@@ -17,7 +17,7 @@ from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.band.sounding import Sounding
 from sideman.band.voices import VoicesPlayer
-from sideman.listen.features import EARLY
+from sideman.listen.tape import EARLY
 from sideman.model_store import Models
 from sideman.settings import Settings
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sideman.errors import SidemanError
-from sideman.listen.features import SILENT, STRUCK, TAPE_COLUMNS
+from sideman.listen.tape import SILENT, STRUCK, TAPE_COLUMNS
 
 FORMAT = 1
 _LARGEST_FILE = 1_000_000  # bytes, about ten times a full memory

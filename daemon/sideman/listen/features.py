@@ -1,7 +1,5 @@
 """The chord network's input, one row a beat. Training and playing both call `step`.
 
-A beat is four slots. Its window opens half a slot early, so a note that is slightly ahead
-counts as on the beat, and the row for a beat can be made before that beat arrives.
 Without a clock, each melody note is a beat of its own and `beats` is 0.
 """
 
@@ -10,24 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.jit import jit
+from sideman.listen.song_memory import (
+    FORECAST_CHANNELS,
+    MATCH_DECAYS,
+    NO_MATCH_SCORE,
+    forecast,
+    update_matches,
+)
+from sideman.listen.tape import COUNT, SILENT, SLOTS, STRUCK, TAPE_BEATS, TAPE_COLUMNS, fill_slots
 
 FEATURES_VERSION = 1
-SLOTS = 4
-EARLY = 0.5 / SLOTS  # in beats
 NO_ONSET = 12  # beside the 12 pitch classes: no note starts on the beat
-SILENT = -1
 NO_KEY = -1
 
-# A row of the tape is a beat: the pitch in each slot, whether it starts there, and the count.
-TAPE_BEATS = 2048
-STRUCK = SLOTS
-COUNT = 2 * SLOTS
-TAPE_COLUMNS = COUNT + 1
-
 HISTORY_DECAYS = (0.75, 0.93, 0.985)
-MATCH_DECAYS = (0.8, 0.96)
-FORECAST_SPANS = (1, 2, 3, 3, 4, 4, 4, 4)  # the channel for each coming beat; 0 is the next onset
-FORECAST_CHANNELS = 5
 
 # Channels, each with a value for every pitch class.
 _LAST_NOTE = 2 * SLOTS
@@ -44,8 +38,6 @@ CONTEXT = MATCH_STRENGTH + len(MATCH_DECAYS)
 # Running totals.
 TAPE_LENGTH, AGE, _BAR, _REST, _PITCH, _MEAN_PITCH, _MEAN_SPAN, _NOTES = range(8)
 
-_TRANSPOSED_COST = 1.5
-_NO_MATCH_SCORE = 2.0
 _EXPECTED_SONG_SCORE = 7.0
 
 
@@ -75,77 +67,6 @@ def new_hearing(song: np.ndarray | None = None) -> Hearing:
 
 
 @jit
-def fill_slots(notes: np.ndarray, start: float, end: float, row: np.ndarray) -> None:
-    """Write the beat from `start` to `end` into a tape row. `notes` rows are (on, off, pitch)."""
-    slot = (end - start) / SLOTS
-    for index in range(SLOTS):
-        centre = start + index * slot
-        latest = np.searchsorted(notes[:, 0], centre + slot / 2) - 1
-        struck = latest >= 0 and notes[latest, 0] >= centre - slot / 2
-        held = latest >= 0 and notes[latest, 1] > centre + slot / 4
-        row[index] = int(notes[latest, 2]) if struck or held else SILENT
-        row[STRUCK + index] = struck
-
-
-@jit
-def _update_matches(tape: np.ndarray, now: int, matches: np.ndarray) -> None:
-    """Local alignment of the newest beat with every earlier one in the same place in the bar."""
-    gain = np.empty(12, np.float32)
-    for lag in range(1, now + 1):
-        then = now - lag
-        if tape[then, COUNT] != tape[now, COUNT]:
-            continue
-        gain[:] = 0
-        cost = 0.0
-        for slot in range(SLOTS):
-            new, old = tape[now, slot], tape[then, slot]
-            onsets = tape[now, STRUCK + slot] + tape[then, STRUCK + slot]
-            if new != SILENT and old != SILENT:
-                weight = 1.0 if onsets == 2 else 0.15
-                gain[(new - old) % 12] += 1.7 * weight
-                cost += 0.7 * weight
-            if onsets == 1:
-                cost += 0.4
-        for scale in range(len(MATCH_DECAYS)):
-            decay = np.float32(MATCH_DECAYS[scale])
-            for shift in range(12):
-                score = matches[lag, scale, shift] * decay + gain[shift] - np.float32(cost)
-                matches[lag, scale, shift] = max(score, np.float32(0))
-
-
-@jit
-def _forecast(
-    tape: np.ndarray, length: int, count: int, matches: np.ndarray, scale: int, out: np.ndarray
-) -> float:
-    """Blend what followed the best matches into `out`, and return the best score."""
-    best = _NO_MATCH_SCORE
-    for lag in range(2, length + 1):
-        if tape[length - lag, COUNT] == count:
-            for shift in range(12):
-                best = max(best, matches[lag, scale, shift] - _TRANSPOSED_COST * (shift > 0))
-    floor = max(best - 3, 1.0)
-    total = np.exp(_NO_MATCH_SCORE - best)
-    for lag in range(2, length + 1):
-        if tape[length - lag, COUNT] != count:
-            continue
-        for shift in range(12):
-            score = matches[lag, scale, shift] - _TRANSPOSED_COST * (shift > 0)
-            if score < floor:
-                continue
-            weight = np.exp(score - best)
-            total += weight
-            if tape[length - lag, STRUCK]:
-                out[(tape[length - lag, 0] + shift) % 12, 0] += weight
-            for ahead in range(len(FORECAST_SPANS)):
-                beat, span = length - lag + ahead % lag, FORECAST_SPANS[ahead]
-                for slot in range(SLOTS):
-                    if tape[beat, slot] != SILENT:
-                        out[(tape[beat, slot] + shift) % 12, span] += weight / (2 * span)
-    out /= total
-    return best
-
-
-@jit
 def _record(hearing: Hearing, notes: np.ndarray, start: float, end: float, count: int) -> int:
     """Put the beat just gone on the tape, and return its row."""
     tape, totals = hearing.tape, hearing.totals
@@ -157,7 +78,7 @@ def _record(hearing: Hearing, notes: np.ndarray, start: float, end: float, count
     fill_slots(notes, start, end, tape[now])
     tape[now, COUNT] = count
     totals[TAPE_LENGTH] = now + 1
-    _update_matches(tape, now, hearing.matches)
+    update_matches(tape, now, hearing.matches)
     return now
 
 
@@ -236,7 +157,7 @@ def step(
     context[_SCALARS + 6] = count == beats
     for scale in range(len(MATCH_DECAYS)):
         first = FORECAST + scale * FORECAST_CHANNELS
-        best = _forecast(
+        best = forecast(
             hearing.tape,
             int(totals[TAPE_LENGTH]),
             count,
@@ -244,4 +165,4 @@ def step(
             scale,
             pitches[:, first : first + FORECAST_CHANNELS],
         )
-        context[MATCH_STRENGTH + scale] = np.log(best / _NO_MATCH_SCORE)
+        context[MATCH_STRENGTH + scale] = np.log(best / NO_MATCH_SCORE)

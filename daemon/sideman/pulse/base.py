@@ -24,6 +24,7 @@ class Pulse:
         self.running = False
         self.meter = meter
         self.give = 0.5  # how readily a following clock yields
+        self.two_hands = False  # and whether it should expect more than a tune
         self.lead = 0.0  # seconds by which the band plays early
         self.first_bar = 1  # the first whole one
         self._seconds = 60 / bpm

@@ -14,7 +14,7 @@ from sideman.settings import Settings
 def pulse_for(settings: Settings, models: Models, timeline: Timeline | None = None) -> Pulse:
     """`timeline` is the file's, where the engine is to hear one."""
     clock, bpm = settings.clock, settings.bpm
-    meter = settings.meter or (timeline.main_meter if timeline else settings.style.meter)
+    meter = settings.starting_meter
     if clock == "file":
         if timeline is None:
             raise SidemanError("--clock file is for `sideman accompany`")

@@ -12,7 +12,12 @@ from sideman.pulse.accents import Accents
 from sideman.pulse.base import Onset, Pulse
 from sideman.pulse.tracker import GRID, MOST_BEATS, PERIOD, Feel, Rhythm
 
-FEELS = (Feel(), Feel(jitter=0.02, rhythm=0.65))  # a tune alone; two hands
+FEELS = (
+    Feel(),
+    Feel(
+        jitter=0.024, stretch=0.015, rhythm=0.9, accent=0.6, homing=0.1, slip=1e-4, patience=0.045
+    ),
+)  # a tune alone; two hands
 
 _HINT_SPREAD = 0.05
 _TEMPOS = np.geomspace(52, 170, 20)
@@ -53,6 +58,10 @@ class FollowPulse(Pulse):
     @property
     def bpm(self) -> float:
         return 60 / self._period
+
+    @property
+    def _texture(self) -> int:
+        return int(self.two_hands or self._accents.chordal)
 
     def time_of(self, position: float) -> float:
         beyond = max(position - self._played[0] - 1, 0)
@@ -131,7 +140,7 @@ class FollowPulse(Pulse):
             self._line = (line, self.place(beat).bar + (count == 0))
 
     def _track(self, beam: np.ndarray, time: float, accent: np.ndarray | None) -> None:
-        texture, beats = int(self._accents.chordal), heard_beats(self.meter)
+        texture, beats = self._texture, heard_beats(self.meter)
         feel, (steps, pairs, accents) = self._feels[texture], self._rhythm
         looseness = 3 ** (2 * self.give - 1)
         feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
@@ -159,7 +168,7 @@ class FollowPulse(Pulse):
         steady = last + self._period
         # A steady band moves only part of the way to the player in one beat.
         due = steady + (due - steady) * min(0.2 + 1.6 * self.give, 1)
-        texture = int(self._accents.chordal)
+        texture = self._texture
         steps = self._rhythm.steps[texture, table_number(self.meter)]
         expected = tracker.note_chance(self._beam, due, steps, heard_beats(self.meter))
         due += 2 * self.give * self._feels[texture].patience * expected

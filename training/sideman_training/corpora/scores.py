@@ -63,7 +63,8 @@ def read_chorales(folder: Path) -> Iterator[LeadSheet]:
         yield chorale_sheet(f"chorale {number}", steps)
 
 
-def read_songs(folder: Path) -> Iterator[LeadSheet]:
+def songs_with_piano(folder: Path) -> Iterator[tuple[LeadSheet, np.ndarray]]:
+    """Each song, and all its notes as rows of (on, off, pitch) in beats."""
     for path in sorted(folder.glob("*.mxl")):
         title, (singer, *others) = musicxml.read(path)
         if others and singer.signatures:
@@ -73,4 +74,8 @@ def read_songs(folder: Path) -> Iterator[LeadSheet]:
                 voices = bar_map.notes(np.vstack([part.notes for part in (singer, *others)]))
                 changes = derive_chords(voices, bar_map.bars)
                 tune = tune_name(title) or path.stem
-                yield LeadSheet(path.stem, tune, bar_map.bars, notes, changes, _SONG_BPM)
+                yield LeadSheet(path.stem, tune, bar_map.bars, notes, changes, _SONG_BPM), voices
+
+
+def read_songs(folder: Path) -> Iterator[LeadSheet]:
+    return (sheet for sheet, _ in songs_with_piano(folder))

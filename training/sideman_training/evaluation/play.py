@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sideman.band.style import load_style
 from sideman.engine import Engine
 from sideman.events import Event
 from sideman.harmony.choice import Taste
@@ -21,6 +22,10 @@ from sideman_training.performances import Performance
 _POP = Settings(clock="file", silent_bars=0)
 # Chords and beats do not depend on who plays them, and a bass alone is quickest.
 BASS_ONLY = replace(_POP, style=replace(_POP.style, parts=_POP.style.parts[1:2]))
+
+
+def in_style(style: str) -> Settings:
+    return Settings(clock="file", style=load_style(style))
 
 
 def click(beats: Sequence[tuple[float, Place]]) -> Pulse:

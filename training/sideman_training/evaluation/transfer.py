@@ -4,6 +4,7 @@ For each idiom a small chord network and its HSMM are trained without it. The ba
 the sixteenth-note network, trained on POP909 and Nottingham less the idiom left out.
 """
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,6 @@ import numpy as np
 import torch
 
 from sideman.model_store import Models
-from sideman_export.export import export
 from sideman_training import corpora, loop, variations
 from sideman_training.evaluation import sixteenth_network
 from sideman_training.evaluation.chord_scores import summary
@@ -19,6 +19,8 @@ from sideman_training.evaluation.harmony import by_method, through_engine
 from sideman_training.evaluation.sixteenth_network import SixteenthNetwork
 from sideman_training.evaluation.table import print_table
 from sideman_training.train import train
+
+Export = Callable[[Path, Path], Path]  # passed in, since the exporter builds on this package
 
 # Each idiom, and the corpora that share its tunes.
 IDIOMS = {
@@ -50,7 +52,7 @@ def _baseline(data: Path, names: tuple[str, ...], out: Path) -> SixteenthNetwork
     return network.eval()
 
 
-def _models_without(data: Path, names: tuple[str, ...], out: Path) -> Models:
+def _models_without(data: Path, names: tuple[str, ...], out: Path, export: Export) -> Models:
     """Trained once: a later report reuses what is in `out`."""
     for model in ("harmony", "progressions"):
         if not (out / "models" / f"{model}.json").exists():
@@ -60,10 +62,10 @@ def _models_without(data: Path, names: tuple[str, ...], out: Path) -> Models:
     return Models(out / "models")
 
 
-def report(data: Path, out: Path) -> None:
+def report(data: Path, out: Path, export: Export) -> None:
     rows = {}
     for idiom, names in IDIOMS.items():
-        models = _models_without(data, names, out / f"without-{idiom}")
+        models = _models_without(data, names, out / f"without-{idiom}", export)
         baseline = _baseline(
             data, tuple(name for name in ("pop909", "nottingham") if name not in names), out
         )
