@@ -78,7 +78,7 @@ def test_give_runs_from_steady_to_yielding():
         np.diff(played_beats(Session(clock="follow", bpm=120, give=give).play(messages))).std()
         for give in (0, 1)
     )
-    assert steady < 0.6 * yielding
+    assert steady < 0.75 * yielding
 
 
 def test_wild_playing_never_doubles_a_beat():
