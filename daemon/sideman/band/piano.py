@@ -31,6 +31,7 @@ class PianoPlayer(Player):
         super().__init__(part, style, models, random)
         self._writer = bars.BarWriter(models.session("piano"), random)
         self._past = np.zeros((PAST_STEPS, PIANO_LANES), np.float32)
+        self._since: tuple[object, int] = ((), 0)  # a bar's triads, and when they began
         self._figures: dict[object, dict[str, np.ndarray]] = {}
         self._written: tuple[int, np.ndarray] = (0, self._past[STEPS:])  # a bar, and its lanes
 
@@ -44,7 +45,11 @@ class PianoPlayer(Player):
             self._past = np.vstack([self._past[STEPS:], self._written[1]])
         plan = scene.plan or [scene.chord]
         chords = tuple(plan[source] for source in beat_sources(len(plan), 4))
-        situation = (cue.level, cue.section, *(chord and chord.triad for chord in chords))
+        triads = tuple(chord and chord.triad for chord in chords)
+        # Over a chord that stays, four bars make the figure, and not one.
+        stay = (cue.bar - self._since[1]) % 4 if triads == self._since[0] else 0
+        self._since = self._since if stay else (triads, cue.bar)
+        situation = (cue.level, cue.section, triads, stay)
         bar = self._figures.pop(situation, None)
         if bar is None or self.random.random() > _KEEPS_FIGURE:
             bar = self._write(
