@@ -3,6 +3,7 @@ import pytest
 
 from playing import TWINKLE, Session, models, tune
 from sideman.errors import SidemanError
+from sideman.harmony.choice import with_bass
 from sideman.harmony.markov import CERTAINLY, ChainFilter
 from sideman.harmony.song import load_song, save_song
 from sideman.listen import features
@@ -166,3 +167,11 @@ def test_only_the_latest_song_is_saved():
         .play(tune("D5 E5 F#5 G5 A5", start=30))
     )
     assert session.engine.conductor.harmonist.guesser.song[:, 0].tolist() == [74, 76, 78, 79, 81]
+
+
+def test_the_bass_walks_through_an_inversion():
+    usual = [0.0, -9, -9, -9, -2.5, -9, -9, -3, -9, -9, -9, -9]  # logits, by interval from the root
+    c_major, g_major = Chord.parse("C"), Chord.parse("G")
+    assert with_bass(g_major, usual, c_major, after=9, colour=0.5).symbol() == "G/B"
+    assert with_bass(g_major, usual, c_major, after=5, colour=0.5).symbol() == "G"
+    assert with_bass(g_major, usual, c_major, after=9, colour=0).symbol() == "G"

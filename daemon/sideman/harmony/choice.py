@@ -11,6 +11,7 @@ from sideman.music.chords import NO_THIRD, TRIAD_KINDS, Chord
 _PLAIN = np.isin(VOCABULARY, ("", "m", "dim"))
 _Q = len(VOCABULARY)
 _NO_CHORD = -1
+_WALKING = 2.8  # added to a bass note's logit
 
 
 class Choice(NamedTuple):
@@ -90,15 +91,23 @@ def chord_numbered(number: int) -> Chord:
     return Chord(root, VOCABULARY[quality], root)
 
 
-def with_bass(chord: Chord, logits: list[float], before: Chord | None, colour: float) -> Chord:
-    """Invert the chord where the network favours it, more readily if the bass then walks."""
+def with_bass(
+    chord: Chord, logits: list[float], before: Chord | None, after: int, colour: float
+) -> Chord:
+    """Invert the chord where the network favours it, and above all where the bass then walks
+    from the chord `before` to the root that is expected `after`."""
     if colour == 0:
         return chord
 
     def worth(note: int) -> float:
-        step = min((note - before.bass) % 12, (before.bass - note) % 12) if before else 6
+        arrives, leaves = (
+            (b - a + 6) % 12 - 6
+            for a, b in ((before.bass if before else note, note), (note, after))
+        )
+        steps_in = 1 <= abs(arrives) <= 2
+        walks = steps_in and abs(leaves) <= 2 and arrives * leaves > 0
         readiness = 0.0 if note == chord.root else 2 * colour - 0.8
-        return logits[(note - chord.root) % 12] + readiness + (1.0 if step in (1, 2) else 0.0)
+        return logits[(note - chord.root) % 12] + readiness + steps_in + _WALKING * walks
 
     return chord._replace(bass=max(chord.notes, key=worth))
 

@@ -97,7 +97,9 @@ class Guesser:
             chord = chord._replace(bass=before.bass)
         else:
             logits = self._out["bass"][onset, chord.root].tolist()
-            chord = with_bass(chord, logits, before, self._colour)
+            roots = self._out["ahead"][1:].sum(2).argmax(1).tolist()
+            after = next((root for root in roots if root != chord.root), chord.root)
+            chord = with_bass(chord, logits, before, after, self._colour)
         return Choice(chord, float(self.triads[onset, chord.triad]))
 
     def surprise_chance(self) -> float:

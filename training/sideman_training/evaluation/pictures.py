@@ -60,7 +60,7 @@ def chord_distributions(corpora: Mapping[str, Sequence[Scored]], out: Path) -> P
                     0.4,
                     label=legend,
                 )
-            axes.set_xticks(range(len(labels)), labels, size=8)
+            axes.set_xticks(range(len(labels)), labels, size=7, rotation=30)
         row[0].set_ylabel(name)
     figure.axes[0].legend()
     return _save(figure, out / "chords.png")

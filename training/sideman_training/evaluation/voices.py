@@ -68,7 +68,7 @@ def _log_likelihood(pieces: Sequence[np.ndarray], models: Models) -> float:
 
 
 def voice_figures(data: Path, split: str, models: Models) -> dict[str, dict[str, float]]:
-    chorales = scores.choralevoice_figures(data / corpora.CORPORA["chorales"].folder)[
+    chorales = scores.chorale_voices(data / corpora.CORPORA["chorales"].folder)[
         "test" if split == "test" else "valid"
     ]
     rows = {}
