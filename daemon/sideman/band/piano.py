@@ -46,10 +46,10 @@ class PianoPlayer(Player):
         plan = scene.plan or [scene.chord]
         chords = tuple(plan[source] for source in beat_sources(len(plan), 4))
         triads = tuple(chord and chord.triad for chord in chords)
-        # Over a chord that stays, four bars make the figure, and not one.
+        # Over a chord that stays, the third and fourth bars get figures of their own.
         stay = (cue.bar - self._since[1]) % 4 if triads == self._since[0] else 0
         self._since = self._since if stay else (triads, cue.bar)
-        situation = (cue.level, cue.section, triads, stay)
+        situation = (cue.level, cue.section, triads, max(stay, 1))
         bar = self._figures.pop(situation, None)
         if bar is None or self.random.random() > _KEEPS_FIGURE:
             bar = self._write(

@@ -26,7 +26,7 @@ class Guesser:
         self._hearing = features.new_hearing()
         self._last = (0.0, 0)  # the previous beat's time and count
         self._before: Chord | None = None
-        self._colour = 0.5
+        self._colour, self._opens_bar = 0.5, True
 
     @property
     def _tape(self) -> np.ndarray:
@@ -83,6 +83,7 @@ class Guesser:
             for name in ("chord", "melody", "bass"):
                 out[name][:] = np.tensordot(out["onset"], out[name], 1)
         self._last, self._before, self._colour = (time, count), before, colour
+        self._opens_bar = count == 1
         prior = (prediction + 1e-3) ** taste.progression
         stay = taste.stay[beat_strength(count, beats) if place else _CLOCKLESS]
         rank(
@@ -94,7 +95,8 @@ class Guesser:
         """The chord, given the pitch class that starts on the beat or NO_ONSET."""
         chord, before = chord_numbered(int(self._best[onset])), self._before
         if before and before.triad == chord.triad and before.bass in chord.notes:
-            chord = chord._replace(bass=before.bass)
+            # An inversion is on its way somewhere: past a bar line it settles on the root.
+            chord = chord if self._opens_bar else chord._replace(bass=before.bass)
         else:
             logits = self._out["bass"][onset, chord.root].tolist()
             roots = self._out["ahead"][1:].sum(2).argmax(1).tolist()
