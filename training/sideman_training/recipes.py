@@ -116,7 +116,15 @@ RECIPES = {
         7000,
         decay=0.12,
     ),
-    "hands": Recipe(PianoNetwork, _hands, ("pop909", "nottingham", "jazz"), 56, 2400, 8e-3),
+    "hands": Recipe(
+        lambda width: PianoNetwork(width, 0.1),
+        _hands,
+        ("pop909", "nottingham", "jazz"),
+        72,
+        2600,
+        6e-3,
+        0.2,
+    ),
     "piano": Recipe(
         lambda width: BarNetwork(512, bars.PIANO_LANES, bars.PIANO_PAST, bars.PIANO_CUES, width),
         _piano,
