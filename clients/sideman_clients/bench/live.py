@@ -102,7 +102,7 @@ def timing(seconds: float) -> None:
     if len(arrived) != len(intended):
         print(f"scheduled notes: {len(intended)} were played, but {len(arrived)} arrived")
         return
-    errors = 1e3 * (arrived - intended)
+    errors = 1e3 * (arrived - intended)[intended > intended[0]]  # the first answer the first note
     errors -= np.median(errors)
     tenth = len(errors) // 10
     print(

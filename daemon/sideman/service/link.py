@@ -1,6 +1,5 @@
 """Membership of an Ableton Link session. aalink is under the GPL, and so is an optional extra."""
 
-import asyncio
 import threading
 from functools import partial
 
@@ -14,6 +13,8 @@ _SHARP_READING = 0.0003  # a reading that took longer was interrupted
 
 class LinkSession:
     def __init__(self, pulse: LinkPulse, loop: RealTimeLoop) -> None:
+        import asyncio
+
         import aalink
 
         self._pulse, self._loop = pulse, loop

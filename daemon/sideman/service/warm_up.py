@@ -20,6 +20,8 @@ _PHRASE = [
 
 def warm_up(models: Models) -> None:
     """Every model and compiled function that a live change of mode, style or clock may need."""
+    # Where SciPy is installed Numba loads its BLAS, which no code here uses: 15 MB and 0.1 s.
+    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
     for mode, style, bpm in (("melody", "ballad", 100), ("piano", "chorale", None)):
         settings = replace(Settings(), mode=mode, style=load_style(style), clock="follow", bpm=bpm)
         for _ in Engine(settings, models, pulse_for(settings, models)).play_through(_PHRASE):
