@@ -1,7 +1,7 @@
 """A take and the band's events as a file to keep."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from tqdm import tqdm
@@ -9,6 +9,7 @@ from tqdm import tqdm
 from sideman import offline
 from sideman.errors import SidemanError
 from sideman.events import Event
+from sideman.files import replacing
 from sideman.music.midi import TimedMessage
 from sideman.music.read_midi import Take
 from sideman.service.synth import Synth
@@ -32,21 +33,10 @@ def check_suffix(path: Path) -> Path:
     return path
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write, which becomes `path` only when whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.stem}.part{path.suffix}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def write(
     path: Path, take: Take, events: Sequence[Event], settings: Settings, sound_font: Path | None
 ) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         if path.suffix.lower() == ".wav":
             messages = mixed_down(take, events, settings)

@@ -1,5 +1,7 @@
-"""Text files that users write: styles and charts."""
+"""Reading the text files that users write, and writing files whole or not at all."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sideman.errors import SidemanError
@@ -16,3 +18,14 @@ def read_text(path: Path) -> str:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise SidemanError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write, which becomes `path` only when whole."""
+    partial = path.with_name(f".{path.stem}.part{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from sideman.errors import SidemanError
+from sideman.files import replacing
 from sideman.listen.features import FEATURES_VERSION
 from sideman.model_store import FORMAT
 from sideman.runtime import Step, open_session
@@ -91,14 +92,13 @@ def export(weights: Path, out: Path) -> Path:
     if weights.stem in RECIPES:
         network = RECIPES[weights.stem].network(manifest["width"]).eval()
         load_weights(network, weights)
-        path, partial = out / f"{weights.stem}.onnx", out / f"{weights.stem}.part"
+        path = out / f"{weights.stem}.onnx"
         torch.manual_seed(0)
-        to_onnx(network, partial)
-        manifest["parity"] = difference = largest_difference(network, partial)
-        if difference > _TOLERANCE:
-            partial.unlink()
-            raise SidemanError(f"{weights}: ONNX differs from PyTorch by {difference:.2g}")
-        partial.replace(path)
+        with replacing(path) as partial:
+            to_onnx(network, partial)
+            manifest["parity"] = difference = largest_difference(network, partial)
+            if difference > _TOLERANCE:
+                raise SidemanError(f"{weights}: ONNX differs from PyTorch by {difference:.2g}")
     else:
         path = Path(shutil.copyfile(weights, out / weights.name))
     path.with_suffix(".json").write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")

@@ -10,6 +10,7 @@ from sideman.band.bars import DRUM_LANES, LENGTHS, PAST_STEPS, PIANO_LANES, STEP
 from sideman.band.style import GROOVES
 from sideman_training.corpora import groove
 from sideman_training.corpora.arrangements import Arrangement
+from sideman_training.corpora.sheet import chords_at
 from sideman_training.loop import Example
 
 _DEGREE_OF_INTERVAL = (0, 1, 1, 2, 2, 3, 4, 4, 4, 5, 5, 5)
@@ -46,10 +47,7 @@ def gathered(examples: Iterable[Example]) -> Example:
 def piano_bars(song: Arrangement) -> Iterator[Example]:
     times = np.array([time for time, _ in song.beats])
     steps = 4 * np.arange(len(times))
-    known = [None, *(chord for _, chord in song.changes)]
-    chords = [
-        known[at] for at in np.searchsorted([start for start, _ in song.changes], times + 0.1)
-    ]
+    chords = chords_at(song.changes, times + 0.1)
     velocity = np.zeros((PAST_STEPS + 4 * len(times), PIANO_LANES), np.float32)
     lengths = np.zeros(len(velocity), int)
     notes = song.tracks["PIANO"]

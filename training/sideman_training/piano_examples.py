@@ -12,7 +12,7 @@ from sideman.music.midi import TimedMessage
 from sideman.music.pitch import nearest_pitch
 from sideman_training.by_root import chord_labels
 from sideman_training.corpora.arrangements import Arrangement
-from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.corpora.sheet import LeadSheet, chords_at
 from sideman_training.loop import UNKNOWN, Batch, Example, stacked
 
 _STEPS = 64
@@ -39,10 +39,8 @@ def example(song: Arrangement, messages: Sequence[TimedMessage], *, clocked: boo
     times = np.interp(
         np.column_stack([onsets, next_beats]) + EARLY, range(len(beat_times)), beat_times
     )
-    known = (np.array(each) for each in chord_labels([None, *(chord for _, chord in song.changes)]))
-    labels, basses = (
-        each[np.searchsorted([start for start, _ in song.changes], times)] for each in known
-    )
+    labelled = chord_labels(chords_at(song.changes, times.ravel()))
+    labels, basses = (np.reshape(each, times.shape) for each in labelled)
     # Each answer counts for as long as it would sound.
     lasts = np.column_stack(
         [np.minimum(next_onsets, next_beats) - onsets, next_onsets - next_beats]

@@ -26,6 +26,7 @@ from sideman_training import corpora
 from sideman_training.corpora import scores
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.performances import Performance, real_performances
+from sideman_training.progressions.sequences import normalised
 
 CORPORA = ("pop909", "nottingham", "rock", "jazz", "hymns", "lieder", "groove")
 _STEPS = LONGEST_STEP + 1
@@ -87,17 +88,13 @@ def _step_tables(lines: Sequence[_Line], *, fast: bool) -> tuple[np.ndarray, np.
     tables = []
     for family in (counts[:MOST_BEATS], counts[MOST_BEATS:]):
         in_beat = family.reshape(-1, GRID, _STEPS).sum(0) + unheard
-        in_beat = 0.98 * _shares(in_beat) + 0.02 * _shares(unheard)
+        in_beat = 0.98 * normalised(in_beat) + 0.02 * normalised(unheard)
         tables.append(
-            0.8 * _shares(family + _BACK_OFF * np.tile(in_beat, (MOST_BEATS, 1)))
+            0.8 * normalised(family + _BACK_OFF * np.tile(in_beat, (MOST_BEATS, 1)))
             + 0.2 * np.tile(in_beat, (MOST_BEATS, 1))
         )
-    expected = pairs.sum(1, keepdims=True) * _shares(pairs.sum(0))
+    expected = pairs.sum(1, keepdims=True) * normalised(pairs.sum(0))
     return np.concatenate(tables), np.sqrt((pairs + 20) / (expected + 20))
-
-
-def _shares(counts: np.ndarray) -> np.ndarray:
-    return counts / counts.sum(-1, keepdims=True)
 
 
 def _accent_table(strengths: np.ndarray, features: np.ndarray) -> np.ndarray:

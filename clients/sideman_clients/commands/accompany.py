@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from sideman import offline
 from sideman.errors import SidemanError, explain
+from sideman.files import replacing
 from sideman.harmony.song import save_song
 from sideman.model_store import Models
 from sideman.music.read_midi import read_take
@@ -48,12 +49,12 @@ def _accompany(
     events = list(engine.play_through(render.with_progress(take.playing, source.name)))
     render.write(target, take, events, settings, arguments.sound_font)
     if arguments.events:
-        with render.replacing(target.with_suffix(".jsonl")) as partial:
+        with replacing(target.with_suffix(".jsonl")) as partial:
             offline.write_events(partial, events)
     if arguments.plot:
         from sideman_clients.plot import draw  # matplotlib is slow to load
 
-        with render.replacing(target.with_suffix(".png")) as partial:
+        with replacing(target.with_suffix(".png")) as partial:
             draw(partial, offline.parts_of(take, events, settings.transpose), events)
     if arguments.save_song:
         save_song(engine.conductor.harmonist.guesser.song, arguments.save_song)

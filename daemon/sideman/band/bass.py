@@ -7,7 +7,7 @@ from sideman.band.pattern import Hit
 from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.music.chords import Chord
-from sideman.music.pitch import nearest_pitch
+from sideman.music.pitch import folded, nearest_pitch
 
 _CLOSE = 0.13  # beats within which a hit and a kick are the same
 
@@ -40,9 +40,7 @@ class BassPlayer(Player):
         return (self._last,)
 
     def _in_range(self, pitch: int) -> int:
-        while not self.part.low <= pitch <= self.part.high:
-            pitch += 12 if pitch < self.part.low else -12
-        return pitch
+        return folded(pitch, self.part.low, self.part.high)
 
     def _home(self, pitch_class: int) -> int:
         """The octave near the last note, drawn towards the bottom of the range."""

@@ -98,6 +98,7 @@ def beat_sources(written: int, wanted: int) -> tuple[int, ...]:
 
 def fitted(hits: Iterable[Hit], written: Meter, wanted: Meter, swing: float) -> list[Hit]:
     """A bar moved to another metre, and swung. In compound time straight eighths lilt."""
+    swing = 0.5 if wanted.compound else swing
     lilts = wanted.compound and not written.compound
     if written.beats == wanted.beats and not lilts and swing == 0.5:
         return list(hits)

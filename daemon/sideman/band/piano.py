@@ -67,7 +67,7 @@ class PianoPlayer(Player):
             Hit(step / 4, min(float(lengths[step]), 4 - step / 4), float(accents[step, lane]), lane)
             for step, lane in np.argwhere(bar["lanes"]).tolist()
         ]
-        return fitted(hits, Meter(), cue.meter, 0.5 if cue.meter.compound else self.style.swing)
+        return fitted(hits, Meter(), cue.meter, self.style.swing)
 
     def _write(
         self, chords: Sequence[Chord | None], busyness: float, scene: Scene

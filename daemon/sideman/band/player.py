@@ -30,8 +30,7 @@ class Player:
         if cue.section in ("break", "ending") and cue.section not in self.part.patterns:
             joins = cue.section == "ending" or self.part.patterns.get(LEVELS[cue.level - 1], True)
             return self.stab(cue.meter.beats if cue.section == "ending" else 0.5) if joins else ()
-        swing = 0.5 if cue.meter.compound else self.style.swing
-        return fitted(self.written(cue), self.style.meter, cue.meter, swing)
+        return fitted(self.written(cue), self.style.meter, cue.meter, self.style.swing)
 
     def pitches(self, hit: Hit, scene: Scene) -> tuple[int, ...]:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.band.style import Part, Style
 from sideman.model_store import Models
+from sideman.music.pitch import folded
 from sideman.runtime import Step
 
 # A token is a pitch above LOWEST, or REST. The order of choosing is soprano, bass, alto, tenor.
@@ -70,9 +71,7 @@ class VoicesPlayer(Player):
         self._sixteenth = sixteenth
 
     def _sing(self, scene: Scene, melody: int, *, in_chord: bool) -> Sequence[tuple[int, float]]:
-        soprano = melody  # the network hears it in a soprano's octave
-        while not _SOPRANO_RANGE[0] <= soprano <= _SOPRANO_RANGE[1]:
-            soprano += 12 if soprano < _SOPRANO_RANGE[0] else -12
+        soprano = folded(melody, *_SOPRANO_RANGE)  # the network hears it in a soprano's octave
         drop = min(melody - soprano, 0)  # beneath a low tune the choir moves down with it
         self._arrays["now"][0], self._arrays["place"][:] = (
             soprano - LOWEST,

@@ -26,7 +26,7 @@ class Guesser:
         self._hearing = features.new_hearing()
         self._last = (0.0, 0)  # the previous beat's time and count
         self._before: Chord | None = None
-        self._colour, self._opens_bar = 0.5, True
+        self._colour = 0.5
 
     @property
     def _tape(self) -> np.ndarray:
@@ -83,7 +83,6 @@ class Guesser:
             for name in ("chord", "melody", "bass"):
                 out[name][:] = np.tensordot(out["onset"], out[name], 1)
         self._last, self._before, self._colour = (time, count), before, colour
-        self._opens_bar = count == 1
         prior = (prediction + 1e-3) ** taste.progression
         stay = taste.stay[beat_strength(count, beats) if place else _CLOCKLESS]
         rank(
@@ -96,7 +95,8 @@ class Guesser:
         chord, before = chord_numbered(int(self._best[onset])), self._before
         if before and before.triad == chord.triad and before.bass in chord.notes:
             # An inversion is on its way somewhere: past a bar line it settles on the root.
-            chord = chord if self._opens_bar else chord._replace(bass=before.bass)
+            opens_bar = self._last[1] == 1
+            chord = chord if opens_bar else chord._replace(bass=before.bass)
         else:
             logits = self._out["bass"][onset, chord.root].tolist()
             roots = self._out["ahead"][1:].sum(2).argmax(1).tolist()

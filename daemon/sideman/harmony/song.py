@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sideman.errors import SidemanError
+from sideman.files import replacing
 from sideman.listen.tape import SILENT, STRUCK, TAPE_COLUMNS
 
 FORMAT = 1
@@ -35,7 +36,6 @@ def save_song(tape: np.ndarray, path: Path) -> None:
         raise SidemanError("no melody has been heard yet, so there is no song to save")
     if path.exists():
         load_song(path)
-    partial = path.with_name(path.name + ".part")
     beats = tape[played[0] : played[-1] + 5].tolist()
-    partial.write_text(json.dumps({"format": FORMAT, "beats": beats}), "utf-8")
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_text(json.dumps({"format": FORMAT, "beats": beats}), "utf-8")

@@ -37,3 +37,10 @@ def parse_pitch(text: str) -> int:
 def nearest_pitch(wanted_class: int, around: int) -> int:
     """The pitch of that class closest to `around`."""
     return around + (wanted_class - around + 6) % 12 - 6
+
+
+def folded(pitch: int, low: int, high: int) -> int:
+    """The pitch moved by as few octaves as will put it in a range at least an octave wide."""
+    while not low <= pitch <= high:
+        pitch += 12 if pitch < low else -12
+    return pitch

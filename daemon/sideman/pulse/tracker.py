@@ -14,7 +14,6 @@ from sideman.jit import jit
 GRID = 12  # places in a beat
 LONGEST_STEP = 4 * GRID  # longer steps share the table's last beat
 MOST_BEATS = 6  # a longer bar is heard as bars of this many or fewer
-ACCENTS = 7
 STRENGTHS = 5  # bar line, middle of the bar, beat, half beat, other
 BEAM = 96
 SLOW = 0.68  # seconds; a longer beat is divided more finely

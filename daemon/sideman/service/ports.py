@@ -88,7 +88,7 @@ class Ports:
         outputs: Sequence[str],
         arrive: Callable[[Message], None],
     ) -> None:
-        self._api, self._arrive = api, arrive
+        self._api = api
         self._inputs: list[Any] = []
         self._outputs: list[Any] = []
         sources, sinks = port_names(api)

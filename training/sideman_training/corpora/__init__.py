@@ -11,6 +11,7 @@ import platformdirs
 from tqdm import tqdm
 
 from sideman.errors import SidemanError
+from sideman.files import replacing
 from sideman.music.chords import Chord
 from sideman.music.meter import Meter
 from sideman_training.corpora import abc, pop909, scores, tables
@@ -61,9 +62,8 @@ def load(data: Path, name: str) -> list[LeadSheet]:
             for s in tqdm(corpus.read(folder), f"reading {name}", unit=" songs", disable=None)
             if len(s.notes) >= _FEWEST_NOTES
         ]
-        partial = cache.with_suffix(".part")
-        partial.write_text(json.dumps(rows))
-        partial.replace(cache)
+        with replacing(cache) as partial:
+            partial.write_text(json.dumps(rows))
     return [
         LeadSheet(
             title,

@@ -58,14 +58,18 @@ class LeadSheet:
         return bisect(self.bar_lines, self.notes[0, 0] + self.bars[0].beats / 2) - 1
 
     def chords_at(self, times: np.ndarray) -> list[Chord | None]:
-        starts = [start for start, _ in self.changes]
-        chords = [None, *(chord for _, chord in self.changes)]
-        return [chords[index] for index in np.searchsorted(starts, times + 1e-6)]
+        return chords_at(self.changes, times + 1e-6)
 
     @cached_property
     def beat_chords(self) -> list[Chord | None]:
         """The chord that fills most of each beat."""
         return self.chords_at(np.arange(len(self.grid)) + 0.4)
+
+
+def chords_at(changes: Sequence[Change], times: np.ndarray) -> list[Chord | None]:
+    """The chord that began last before each time."""
+    chords = [None, *(chord for _, chord in changes)]
+    return [chords[index] for index in np.searchsorted([start for start, _ in changes], times)]
 
 
 def split_of(tune: str) -> str:

@@ -12,7 +12,7 @@ from sideman.harmony.choice import Taste
 from sideman.model_store import Models
 from sideman_training import corpora, variations
 from sideman_training.corpora import arrangements
-from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.corpora.sheet import LeadSheet, chords_at
 from sideman_training.evaluation import baselines, pictures
 from sideman_training.evaluation.chord_scores import (
     Heard,
@@ -104,9 +104,9 @@ def piano_mode(data: Path, split: str, models: Models) -> dict[str, float]:
         )
         beats = [time for time, _ in song.beats]
         times = np.interp(np.arange(0, len(beats) - 1, 0.25), range(len(beats)), beats)
-        labels = np.searchsorted([start for start, _ in song.changes], times + 1e-3) - 1
-        for label, heard in zip(labels, sounding_at(times, chords_in(events)), strict=True):
-            if label >= 0 and (reference := song.changes[label][1]):
+        references = chords_at(song.changes, times + 1e-3)
+        for reference, heard in zip(references, sounding_at(times, chords_in(events)), strict=True):
+            if reference:
                 matches.append(heard is not None and heard.triad == reference.triad)
     return {"same triad": float(np.mean(matches))}
 

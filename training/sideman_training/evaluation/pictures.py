@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from sideman.harmony.markov import Chain
+from sideman.harmony.markov import TRIADS, Chain
 from sideman.music.chords import TRIAD_KINDS, Chord, nearest_quality
 from sideman_training.corpora.derive import derive_keys
 from sideman_training.evaluation.chord_scores import Heard, Scored
@@ -25,7 +25,7 @@ def numeral(triad: int) -> str:
 def _describe(chord: Heard, tonic: int) -> tuple[str, str]:
     quality = nearest_quality(tuple((note - chord.root) % 12 for note in chord.notes)) or "major"
     return numeral(
-        (chord.triad - tonic * TRIAD_KINDS) % 48
+        (chord.triad - tonic * TRIAD_KINDS) % TRIADS
     ), "inverted" if chord.bass != chord.root else quality
 
 
