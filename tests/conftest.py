@@ -21,8 +21,9 @@ os.environ["JACK_NO_START_SERVER"] = "1"
 
 
 @pytest.fixture(autouse=True)
-def private_sockets(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
+def private_folders(monkeypatch, tmp_path_factory):
+    for kind in ("RUNTIME_DIR", "CONFIG_HOME", "DATA_HOME"):
+        monkeypatch.setenv(f"XDG_{kind}", str(tmp_path_factory.mktemp("home")))
 
 
 @pytest.fixture
@@ -30,3 +31,9 @@ def jack(monkeypatch):
     monkeypatch.setenv("JACK_DEFAULT_SERVER", "sideman-test")
     with jack_server("sideman-test", period=1024) as server:  # long periods survive a busy machine
         yield server
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -8,6 +8,7 @@ from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.pitch import parse_pitch
 from sideman.pulse.choose import pulse_for
+from sideman.requests import check_request
 from sideman.settings import Settings, parse_options
 
 TWINKLE = """C5 C5 G5 G5 A5 A5 G5:2 F5 F5 E5 E5 D5 D5 C5:2 G5 G5 F5 F5 E5 E5 D5:2
@@ -53,7 +54,9 @@ class Session:
         return self
 
     def command(self, time, name, **arguments):
-        self.result, events = self.engine.perform(action_for(name, arguments), time)
+        self.result, events = self.engine.perform(
+            action_for(*check_request({"cmd": name, **arguments})), time
+        )
         self.events += events
         return self
 

@@ -1,26 +1,48 @@
 """The command line. It imports nothing heavy, so that `--help` and `ctl` start at once."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from sideman import values
-from sideman.band.style import bundled_names
+from sideman.band.style import GROOVES, bundled_names
 from sideman.errors import SidemanError
-from sideman.settings import OPTIONS, Settings, parse_options
+from sideman.requests import COMMANDS, mixer_table
+from sideman.service.wiring import WIRING_OPTIONS
+from sideman.settings import LYRIC_OPTIONS, MUSIC_OPTIONS, OPTIONS, Settings, parse_options
 
-MODELS = ("harmony", "progressions", "hands", "piano", "drums", "voices", "rhythm")
-APIS = ("alsa", "jack", "coremidi", "winmm")
-_LIVE_ONLY = ("send_clock", "offset", "instrument")
+NETWORKS = ("harmony", "hands", "piano", "drums", "voices", "tunes", "melody", "lyrics")
+MODELS = (*NETWORKS, "progressions", "idioms", "rhythm", "lexicon")
+REPORTS = (
+    "harmony",
+    "progressions",
+    "transfer",
+    "band",
+    "time",
+    "lyrics",
+    "tunes",
+    "tune-networks",
+    "melody",
+    "analysis",
+)
+BENCHMARKS = ("decision", "accompany", "commands", "start", "latency", "timing", "flood", "gig")
+FLUENT_MODEL = "HuggingFaceTB/SmolLM2-135M"
+_KINDS = ("tune", "chords", "drums", "chorale", "melody", "song")
+_CHAINS = ("absolute", "functional", "second-order", "hdp-hmm", "hdp-hsmm")
+_OFFLINE = [name for name in MUSIC_OPTIONS if name not in ("send_clock", "offset", "instrument")]
+_MODEL_OPTIONS = ("models", "provider")
+_OTHER_NAMES = {"colour": ["--color"], "meter": ["--metre"], "sound_font": ["--soundfont"]}
+
+Parser = argparse.ArgumentParser
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(Parser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\n")
 
 
-def _typed(check: Callable[[object], object]) -> Callable[[str], object]:
+def _typed(check: values.Check) -> Callable[[str], object]:
     def convert(text: str) -> object:
         try:
             return check(text)
@@ -30,253 +52,234 @@ def _typed(check: Callable[[object], object]) -> Callable[[str], object]:
     return convert
 
 
-def mixer_table(settings: list[str]) -> dict[str, dict[str, str]]:
-    """`bass.volume=90` and the like, as the `parts` option."""
-    table: dict[str, dict[str, str]] = {}
-    for setting in settings:
-        target, _, value = setting.partition("=")
-        part, _, name = target.partition(".")
-        table.setdefault(part, {})[name] = value or "on"
-    return table
+def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of the options that the user typed."""
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+
+
+def options_from(arguments: argparse.Namespace, **defaults: Any) -> dict[str, Any]:
+    mixer = {"parts": mixer_table(arguments.part)} if getattr(arguments, "part", None) else {}
+    return parse_options(defaults | given(arguments, OPTIONS) | mixer)
 
 
 def settings_from(arguments: argparse.Namespace, **defaults: Any) -> Settings:
-    given = {name: getattr(arguments, name, None) for name in OPTIONS}
-    given["parts"] = mixer_table(arguments.part)
-    chosen = {name: value for name, value in given.items() if value is not None}
-    return Settings().changed(parse_options(defaults | chosen))
+    return Settings().changed(options_from(arguments, **defaults))
 
 
-def _add_models(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--models", type=Path, metavar="DIR", help="models to use in place of the shipped ones"
-    )
-    parser.add_argument(
-        "--provider",
-        choices=("cpu", "cuda"),
-        default="cpu",
-        help="where the networks run (default cpu)",
-    )
+def _add(parser: Parser, *names: str, title: str = "") -> None:
+    """Options from the tables. They stay text, to be checked as the config's and `set`'s are."""
+    group = parser.add_argument_group(title) if title else parser
+    for name in names:
+        option = (OPTIONS | WIRING_OPTIONS)[name]
+        flags = ["--" + name.replace("_", "-"), *_OTHER_NAMES.get(name, ())]
+        text = f"{', '.join(bundled_names())} ({option.help})" if name == "style" else option.help
+        manner: dict[str, Any] = {"action": "append"} if name in ("in", "out") else {}
+        if option.metavar.startswith("on|") and name != "program_changes":
+            manner = {"nargs": "?", "const": "on"}
+        if name == "parts":
+            flags, manner = ["--part"], {"action": "append"}
+        group.add_argument(*flags, metavar=option.metavar, help=text, **manner)
 
 
-def _add_music(parser: argparse.ArgumentParser, *, live: bool) -> None:
-    group = parser.add_argument_group("music")
-    for name, option in OPTIONS.items():
-        if option.help and (live or name not in _LIVE_ONLY):
-            flags = ["--" + name.replace("_", "-"), *(["--color"] if name == "colour" else [])]
-            text = (
-                f"{', '.join(bundled_names())} ({option.help})" if name == "style" else option.help
-            )
-            switch: dict[str, Any] = {"nargs": "?", "const": "on"} if name == "send_clock" else {}
-            group.add_argument(*flags, metavar=option.metavar, help=text, **switch)
-    group.add_argument(
-        "--part",
-        action="append",
-        default=[],
-        metavar="PART.SETTING=VALUE",
-        help="mixer: bass.volume=90, keys.channel=5, keys.program=5, drums.mute",
-    )
-    parser.add_argument(
-        "--sound-font", "--soundfont", type=Path, metavar="FILE", help="a General MIDI .sf2 file"
-    )
-    _add_models(parser)
+def _number(
+    parser: Parser, flag: str, low: int, high: int, text: str, default: int | None = None
+) -> None:
+    text += f" (default {default})" if default is not None else ""
+    kind = _typed(values.whole(low, high))
+    parser.add_argument(flag, type=kind, default=default, metavar="N", help=text)
 
 
-def _add_sound(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--device", metavar="[DRIVER:]NAME", help="sound device, such as alsa:hw:1 or jack"
-    )
-    parser.add_argument(
-        "--buffer",
-        type=_typed(values.number(2, 500)),
-        default=10.0,
-        metavar="MS",
-        help="sound buffer (default 10 at most)",
-    )
+def _output(parser: Parser, metavar: str, text: str, *, required: bool = False) -> None:
+    kind = Path if metavar != "PATH" else str  # a closing slash says that it is a folder
+    parser.add_argument("-o", "--output", type=kind, metavar=metavar, help=text, required=required)
 
 
-def _add_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--api", choices=APIS, help="MIDI system (default: the first that works)")
-    parser.add_argument(
-        "--in",
-        dest="inputs",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="listen to this port (default: every hardware keyboard)",
-    )
-    parser.add_argument(
-        "--out",
-        dest="outputs",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="also play into this port",
-    )
-    parser.add_argument("--thru", action="store_true", help="send your own notes to MIDI out too")
-    parser.add_argument(
-        "--echo-window",
-        type=_typed(values.number(0, 2000)),
-        default=20.0,
-        metavar="MS",
-        help="ignore our own notes if they return this soon (default 20; 0 is off)",
-    )
-    parser.add_argument(
-        "--sound",
-        nargs="?",
-        const="on",
-        choices=("on", "auto"),
-        help="play you and the band on the built-in synth; auto: if there is a sound device",
-    )
-    _add_sound(parser)
-    parser.add_argument("--publish", metavar="ENDPOINT", help="ZeroMQ endpoint for events")
-    parser.add_argument("--control", metavar="ENDPOINT", help="ZeroMQ endpoint for commands")
-    _add_music(parser, live=True)
+def _switch(parser: Parser, flag: str, text: str) -> None:
+    parser.add_argument(flag, action="store_true", help=text)
 
 
-def _add_accompany(parser: argparse.ArgumentParser) -> None:
+def _track(parser: Parser) -> None:
+    _number(parser, "--track", 0, 65535, "the melody's track, from 1 among those with notes")
+
+
+def _config(parser: Parser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="default: your own, if any")
+
+
+def _demo(parser: Parser) -> None:
+    _output(parser, "FILE", "write a .mid or .wav file, and play nothing")
+    _add(parser, "device", "buffer", "sound_font", *_MODEL_OPTIONS)
+    _add(parser, *_OFFLINE, title="music")
+
+
+def _run(parser: Parser) -> None:
+    _config(parser)
+    _add(parser, *WIRING_OPTIONS)
+    _add(parser, *MUSIC_OPTIONS, title="music")
+    _add(parser, *LYRIC_OPTIONS, title="lyrics")
+
+
+def _accompany(parser: Parser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    _output(parser, "PATH", "a .mid or .wav file, or a folder for several inputs", required=True)
+    _track(parser)
+    _switch(parser, "--events", "also write the events, as .jsonl")
+    _switch(parser, "--plot", "also draw melody, chords and parts, as .png")
+    parser.add_argument("--save-song", type=Path, metavar="FILE", help="save the learnt song")
+    _add(parser, "sound_font", *_MODEL_OPTIONS)
+    _add(parser, *_OFFLINE, title="music")
+
+
+def _lyrics(parser: Parser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a MIDI file with a melody")
+    _output(parser, "FILE", "also write .txt, .jsonl, or .mid or .kar with the words and the band")
+    _switch(parser, "--json", "print lyric events, one a line")
+    _switch(parser, "--fluent", "use the model from `sideman export --fluent`")
+    _track(parser)
+    _add(parser, *LYRIC_OPTIONS, "seed", "style", "meter", "key", *_MODEL_OPTIONS)
+
+
+def _compose(parser: Parser) -> None:
+    parser.add_argument("kind", choices=_KINDS)
+    _output(parser, "FILE", ".mid or .wav; .abc for tunes; .txt for a chart", required=True)
+    _number(parser, "--count", 1, 100_000, "how many; all but .abc files get numbers", 1)
+    parser.add_argument("--key", help="such as D or F#m (default C)")
+    parser.add_argument("--mode", dest="scale", choices=("major", "minor"))
     parser.add_argument(
-        "-o",
-        "--output",
-        required=True,
-        metavar="PATH",
-        help="a .mid or .wav file, or a folder for several inputs",
+        "--bars", "--length", type=_typed(values.whole(2, 1024)), metavar="N", help="length in bars"
     )
+    parser.add_argument("--temperature", metavar="T", help="0.2 to 2: higher is bolder")
+    _add(parser, "meter", "bpm", "seed", "style", "sound_font", *_MODEL_OPTIONS)
     parser.add_argument(
-        "--track", type=int, metavar="N", help="the melody's track, from 1 among those with notes"
+        "--idiom", choices=("pop", "folk", "rock", "jazz"), default="pop", help="of the chords"
     )
-    parser.add_argument("--events", action="store_true", help="also write the events, as .jsonl")
+    parser.add_argument("--chain", choices=_CHAINS, default=_CHAINS[-1], help="the chords' model")
+    parser.add_argument("--groove", choices=GROOVES[:-1], default="rock", help="for drums")
+    parser.add_argument("--chart", metavar="CHORDS|FILE", help="for melody: the changes")
+    parser.add_argument("--piano", type=Path, metavar="FILE", help="for melody: a MIDI piano part")
     parser.add_argument(
-        "--plot", action="store_true", help="also draw melody, chords and parts, as .png"
+        "--opening", type=Path, metavar="FILE", help="for chorale: MIDI to go on from"
     )
+    _add(parser, "theme", "start", "rhyme", title="a song's words")
+
+
+def _ctl(parser: Parser) -> None:
+    parser.add_argument("cmd", metavar="CMD", help=", ".join(COMMANDS))
+    parser.add_argument("words", nargs="*", metavar="ARGS", help="as in: set bpm=96 bass.volume=90")
+    _add(parser, "control")
+
+
+def _monitor(parser: Parser) -> None:
+    _add(parser, "control", "publish")
+
+
+def _stage(parser: Parser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets a phone in, with a token")
+    _number(parser, "--port", 0, 65535, "default 8765, or any free one if that is taken")
     parser.add_argument(
-        "--save-song", type=Path, metavar="FILE", help="save the learnt song, for --song"
+        "--token", help="a password of 16 or more characters (default: a random one)"
     )
-    _add_music(parser, live=False)
+    _switch(parser, "--no-browser", "only print the address")
+    _monitor(parser)
 
 
-def _add_demo(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help="write a .mid or .wav file, and play nothing"
-    )
-    _add_sound(parser)
-    _add_music(parser, live=False)
+def _takes(parser: Parser) -> None:
+    parser.add_argument("action", nargs="?", choices=("list", "keep", "export"), default="list")
+    parser.add_argument("take", nargs="?", default="last", help="its name or file (default last)")
+    _output(parser, "FILE", ".mid, or .txt for a chord sheet (default: both, named as the take)")
+    _config(parser)
+    _add(parser, "takes")
 
 
-def _add_ctl(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "cmd",
-        metavar="CMD",
-        help="status, start, stop, panic, intro, fill, break, ending, tap, hold, downbeat, "
-        "freeze, set, save or midi",
-    )
-    parser.add_argument(
-        "words", nargs="*", metavar="ARGS", help="as in: set bpm=96 style=bossa bass.volume=90"
-    )
-    parser.add_argument("--control", metavar="ENDPOINT")
+def _doctor(parser: Parser) -> None:
+    _config(parser)
+    _add(parser, "api", "device", *_MODEL_OPTIONS)
 
 
-def _add_ports(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--api", choices=APIS)
+def _service(parser: Parser) -> None:
+    _switch(parser, "--system", "start at power-on, with nobody logged in (needs root)")
+    parser.add_argument("--user", metavar="NAME", help="with --system: whose config and takes")
+    _output(parser, "DIR", "only write the unit there")
 
 
-def _add_train(parser: argparse.ArgumentParser) -> None:
+def _train(parser: Parser) -> None:
     parser.add_argument("model", choices=(*MODELS, "all"))
     parser.add_argument(
-        "data", type=Path, metavar="FOLDER", help="holds the corpora: see docs/training.md"
+        "data", type=Path, metavar="FOLDER", help="your music, or the public corpora"
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, default=Path("runs"), metavar="DIR", help="default runs"
-    )
-    parser.add_argument("--steps", type=_typed(values.whole(1, 10**8)), metavar="N")
-    parser.add_argument("--width", type=_typed(values.whole(4, 4096)), metavar="N")
+    _output(parser, "DIR", "default: models for your music, runs for the corpora")
+    _switch(parser, "--from-scratch", "on your music: do not start from the shipped model")
+    _number(parser, "--steps", 1, 10**8, "at most this many")
+    _number(parser, "--width", 4, 4096, "of a network that starts from scratch")
+    _number(parser, "--seed", 0, 2**32 - 1, "same seed, same model", 0)
     parser.add_argument("--leave-out", action="append", default=[], metavar="CORPUS")
-    parser.add_argument("--seed", type=_typed(values.whole(0, 2**32 - 1)), default=0, metavar="N")
 
 
-def _add_export(parser: argparse.ArgumentParser) -> None:
+def _export(parser: Parser) -> None:
+    parser.add_argument("runs", type=Path, nargs="?", default=Path("runs"), metavar="RUNS")
+    _output(parser, "DIR", "for --models (default models)")
     parser.add_argument(
-        "runs",
-        type=Path,
+        "--fluent",
         nargs="?",
-        default=Path("runs"),
-        metavar="RUNS",
-        help="what `train` wrote (default runs)",
-    )
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("models"),
-        metavar="DIR",
-        help="for --models (default models)",
+        const=FLUENT_MODEL,
+        metavar="NAME",
+        help=f"instead, download a language model for lyrics (default {FLUENT_MODEL})",
     )
 
 
-def _add_evaluate(parser: argparse.ArgumentParser) -> None:
-    reports = ("harmony", "progressions", "transfer", "band", "time")
-    parser.add_argument("report", nargs="?", choices=reports, default="harmony")
-    parser.add_argument(
-        "--data", type=Path, required=True, metavar="FOLDER", help="holds the corpora"
-    )
+def _evaluate(parser: Parser) -> None:
+    parser.add_argument("report", nargs="?", choices=REPORTS, default="harmony")
+    parser.add_argument("--data", type=Path, required=True, metavar="FOLDER", help="the corpora")
     parser.add_argument("--split", choices=("validation", "test"), default="test")
-    parser.add_argument(
-        "--corpus", action="append", default=[], metavar="NAME", help="only this corpus"
-    )
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("runs"),
-        metavar="DIR",
-        help="for pictures and models (default runs)",
-    )
-    _add_models(parser)
+    parser.add_argument("--corpus", action="append", default=[], metavar="NAME", help="only this")
+    _switch(parser, "--fluent", "lyrics: score the fluent model")
+    _output(parser, "DIR", "for pictures and models (default runs)")
+    _add(parser, *_MODEL_OPTIONS)
 
 
-def _add_bench(parser: argparse.ArgumentParser) -> None:
-    _add_models(parser)
+def _bench(parser: Parser) -> None:
     parser.add_argument(
         "only",
         nargs="*",
+        type=_typed(values.one_of((*BENCHMARKS, "prepare"))),
         metavar="NAME",
-        help="decision, accompany, start, latency or timing (default all)",
+        help=f"{', '.join(BENCHMARKS)} (default all), or prepare",
     )
+    _number(parser, "--notes", 10, 10**6, "for latency", 1000)
+    _number(parser, "--seconds", 5, 86400, "for timing and gig", 30)
     parser.add_argument(
-        "--notes",
-        type=_typed(values.whole(10, 10**6)),
-        default=1000,
-        metavar="N",
-        help="for latency (default 1000)",
+        "--data", type=Path, metavar="FOLDER", help="for prepare: MIDI files to vary"
     )
-    parser.add_argument(
-        "--seconds",
-        type=_typed(values.number(5, 86400)),
-        default=30.0,
-        metavar="N",
-        help="for timing (default 30)",
-    )
+    _add(parser, *_MODEL_OPTIONS)
 
 
-_COMMANDS = {
-    "demo": (_add_demo, "hear the band play a bundled tune"),
-    "run": (_add_run, "accompany a keyboard live"),
-    "accompany": (_add_accompany, "accompany MIDI files"),
-    "ctl": (_add_ctl, "send a command to the running band"),
-    "ports": (_add_ports, "list MIDI ports"),
-    "train": (_add_train, "train a model on the public corpora"),
-    "export": (_add_export, "turn trained weights into models that the band can load"),
-    "evaluate": (_add_evaluate, "score the band on held-out music"),
-    "bench": (_add_bench, "time the band against baselines"),
+_COMMANDS: dict[str, tuple[Callable[[Parser], None], str]] = {
+    "demo": (_demo, "hear the band play a bundled tune"),
+    "run": (_run, "accompany a keyboard live"),
+    "accompany": (_accompany, "accompany MIDI files"),
+    "lyrics": (_lyrics, "write words for a melody"),
+    "compose": (_compose, "write new music"),
+    "stage": (_stage, "show the running band on a web page"),
+    "monitor": (_monitor, "show the running band in the terminal"),
+    "ctl": (_ctl, "send a command to the running band"),
+    "takes": (_takes, "list, keep or export what was recorded"),
+    "ports": (lambda parser: _add(parser, "api"), "list MIDI ports"),
+    "doctor": (_doctor, "check this machine, and say how to fix it"),
+    "service": (_service, "install the band as a systemd service"),
+    "train": (_train, "train a model on your music, or on the public corpora"),
+    "export": (_export, "turn trained weights into models that the band can load"),
+    "evaluate": (_evaluate, "score the models on held-out music"),
+    "bench": (_bench, "time the band against baselines"),
 }
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser() -> Parser:
     parser = _Parser(prog="sideman", description="A band that listens.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, summary) in _COMMANDS.items():
         add_arguments(
-            commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+            commands.add_parser(
+                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            )
         )
     return parser

@@ -1,14 +1,57 @@
-"""Talk to a running daemon from Python."""
+"""Talk to a running daemon from Python. docs/protocol.md lists the commands and events."""
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, cast
 
 import zmq
 
 from sideman.errors import SidemanError
 from sideman.events import Event
 from sideman.service.endpoints import default_endpoint
+
+Cue = Literal[
+    "start", "stop", "panic", "intro", "fill", "break", "ending", "tap", "hold", "downbeat",
+    "freeze", "next", "previous", "keep", "redraw",
+]  # fmt: skip
+
+
+class NoAnswer(SidemanError):
+    """No daemon is running there."""
+
+
+class Mix(TypedDict):
+    channel: int
+    program: int
+    volume: int
+    pan: int
+    mute: bool
+
+
+class State(TypedDict):
+    """The main fields of a `state` event."""
+
+    playing: bool
+    holding: bool
+    frozen: bool
+    recording: bool
+    sound: bool
+    bar: int
+    count: int
+    bpm: float
+    meter: str
+    chord: str | None
+    key: str | None
+    level: int
+    mode: str
+    style: str
+    intensity: int | Literal["auto"]
+    parts: dict[str, Mix]
+    song: str | None
+    songs: list[str]
+    inputs: list[str]
+    outputs: list[str]
 
 
 def _connected(kind: int, endpoint: str) -> zmq.Socket:
@@ -34,7 +77,7 @@ def request(
     with _connected(zmq.REQ, endpoint) as socket:  # a new one, since REQ cannot outlive a timeout
         socket.send_json({**(arguments or {}), "cmd": cmd})
         if not socket.poll(round(1000 * timeout)):
-            raise SidemanError(f"no Sideman answers at {endpoint}: start one with `sideman run`")
+            raise NoAnswer(f"no Sideman answers at {endpoint}: start one with `sideman run`")
         reply: dict[str, Any] = json.loads(socket.recv())
     if not reply["ok"]:
         raise SidemanError(reply["error"])
@@ -63,3 +106,46 @@ class Subscription:
 
     def __exit__(self, *_: object) -> None:
         self._socket.close()
+
+
+@dataclass(frozen=True)
+class Client:
+    """One daemon, at its default endpoints or at these. Any thread may use it."""
+
+    control: str | None = None
+    publish: str | None = None
+
+    def request(self, cmd: str, **arguments: object) -> dict[str, Any]:
+        return request(cmd, arguments, control=self.control)
+
+    def status(self) -> State:
+        return cast(State, self.request("status"))
+
+    def cue(self, name: Cue) -> None:
+        self.request(name)
+
+    def set(self, **options: object) -> None:
+        self.request("set", **options)
+
+    def note(self, pitch: int, velocity: int) -> None:
+        """As if it had been played. Velocity 0 releases it."""
+        self.request("midi", bytes=[0x90, pitch, velocity])
+
+    def accept(self, line: int = 1) -> None:
+        self.request("accept", line=line)
+
+    def events(self, *types: str) -> Subscription:
+        return Subscription(*types, publish=self.publish)
+
+    def follow(self, *types: str) -> Iterator[Event]:
+        """The events for a display, without end, across restarts of the daemon.
+
+        A `state` comes first, and after each quiet second. While no daemon answers, `absent` does.
+        """
+        with self.events(*types) as subscription:
+            while True:
+                try:
+                    yield {**request("status", control=self.control, timeout=1), "type": "state"}
+                except NoAnswer:
+                    yield {"type": "absent"}
+                yield from iter(lambda: subscription.next(1), None)

@@ -7,9 +7,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from sideman import offline
-from sideman.errors import SidemanError
 from sideman.events import Event
 from sideman.files import replacing
+from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.music.read_midi import Take
 from sideman.service.synth import Synth
@@ -23,20 +23,12 @@ def with_progress(messages: Sequence[TimedMessage], label: str) -> Iterable[Time
 
 
 def mixed_down(take: Take, events: Sequence[Event], settings: Settings) -> list[TimedMessage]:
-    parts = offline.parts_of(take, events, settings.transpose)
-    return sorted((timed for part in parts.values() for timed in part), key=lambda timed: timed[0])
-
-
-def check_suffix(path: Path) -> Path:
-    if path.suffix.lower() not in (".mid", ".midi", ".wav"):
-        raise SidemanError(f"{path}: name the output .mid or .wav, or end a folder's name with /")
-    return path
+    return midi.merged(offline.parts_of(take, events, settings.transpose).values())
 
 
 def write(
     path: Path, take: Take, events: Sequence[Event], settings: Settings, sound_font: Path | None
 ) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         if path.suffix.lower() == ".wav":
             messages = mixed_down(take, events, settings)

@@ -15,6 +15,7 @@ from sideman.harmony.choice import Taste
 from sideman.harmony.harmonist import Harmonist, Written
 from sideman.harmony.listener import Listener
 from sideman.listen.energy import Energy
+from sideman.listen.phrases import Phraser, Stress, stress_at
 from sideman.listen.tape import EARLY
 from sideman.model_store import Models
 from sideman.music import midi
@@ -38,6 +39,7 @@ class Conductor:
         self.agenda, self.sounding = Agenda(), Sounding(log)
         self.harmonist = Harmonist(settings, models, log, taste)
         self.listener = Listener(settings, models, self.harmonist)
+        self.phraser = Phraser(self.listener.melody, log)
         self.band = Band(settings, models, self.sounding, self.agenda)
         self.form, self.loop, self.energy = Form(settings, pulse.first_bar), Loop(), Energy()
         self.mixer, self.clock_out = Mixer(self.sounding), ClockOut(self.agenda, self.sounding.send)
@@ -57,6 +59,10 @@ class Conductor:
         return self.pulse.position_at(self._log.now)
 
     @property
+    def into_bar(self) -> float:
+        return self.position - self.beat + self.place.beat - 1
+
+    @property
     def key(self) -> Key:
         """The best guess at home, for an intro or an ending."""
         chord = self.harmonist.chord
@@ -68,9 +74,12 @@ class Conductor:
         self.harmonist.begin()
         self.form = Form(self.settings, self.pulse.first_bar)
         self.band.scene.chord = None
-        self.mixer.set_up(self.settings, again=True)
+        self.set_up_synths()
         if not self.pulse.external:
             self.loop.forget(self.pulse.first_bar)
+
+    def set_up_synths(self) -> None:
+        self.mixer.set_up(self.settings, again=True)
 
     def launch(self, position: float, *, count_in: bool = False) -> None:
         """Go on from here. Until position 0 a count-in has only clicks."""
@@ -137,7 +146,15 @@ class Conductor:
         if changed or strike:
             self.band.answer(position if self.pulse.running else None, strike=strike)
 
+    def hear_syllable(self, velocity: int) -> None:
+        """After the band has answered a note of the tune."""
+        if self.pulse.running:
+            self.phraser.hear(stress_at(velocity, self.into_bar, self.place.meter))
+        else:
+            self.phraser.hear(Stress(velocity))
+
     def hear_release(self) -> None:
+        self.phraser.release()
         if self.band.scene.melody is not None and self.listener.top_note is None:
             self._look()
             self.band.answer(None, strike=False)

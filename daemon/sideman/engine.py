@@ -28,10 +28,10 @@ class Engine:
     def __init__(
         self, settings: Settings, models: Models, pulse: Pulse, taste: Taste | None = None
     ) -> None:
-        self._log, self.pulse = EventLog(), pulse
-        self.conductor = conductor = Conductor(settings, models, pulse, self._log, taste or Taste())
+        self.log = EventLog()
+        self.conductor = conductor = Conductor(settings, models, pulse, self.log, taste or Taste())
         self._monitor = Monitor(conductor.sounding)
-        self.transport = Transport(conductor, self._monitor, self._log)
+        self.transport = Transport(conductor, self._monitor, self.log)
         conductor.apply(settings)
         if settings.monitor:
             self._monitor.choose_instrument(settings.instrument)
@@ -39,42 +39,47 @@ class Engine:
             conductor.band.resting = settings.chart is None
             conductor.launch(0)
 
+    @property
+    def pulse(self) -> Pulse:
+        return self.conductor.pulse
+
     def next_deadline(self) -> float:
         conductor = self.conductor
         return min(
-            self._next_on_agenda(), conductor.grace_ends, conductor.listener.due, self.pulse.lost_at
+            self._next_on_agenda(),
+            conductor.grace_ends,
+            conductor.listener.due,
+            conductor.phraser.due,
+            self.pulse.lost_at,
         )
 
     def advance(self, time: float) -> list[Event]:
         """Everything that happens up to `time`."""
         self._run_until(time)
-        return self._log.take()
+        return self.log.take()
 
     def receive(self, message: Message, time: float) -> list[Event]:
         """The same, and the answer to a MIDI message. Malformed messages are ignored."""
         self._run_until(time - _SAME_MOMENT)
-        self._log.move_to(time)
-        self.hear(message)
-        return self._log.take()
-
-    def hear(self, message: Message) -> None:
+        self.log.move_to(time)
         if midi.is_channel_message(message):
             self._play(message)
         elif message and message[0] > midi.SYSTEM:
             self.transport.follow_clock(partial(self.pulse.receive, message))
+        return self.log.take()
 
     def shut_down(self) -> list[Event]:
         """Note-offs for all that sounds. This works even after a fault elsewhere in the engine."""
         self.conductor.sounding.release_all()
         self.conductor.clock_out.stop()
-        return self._log.take()
+        return self.log.take()
 
     def perform(
         self, action: Callable[["Engine"], object], time: float
     ) -> tuple[object, list[Event]]:
         """Run a command at `time`. If it is refused, the events stay for the next call."""
         self._run_until(time - _SAME_MOMENT)
-        self._log.move_to(time)
+        self.log.move_to(time)
         result = action(self)
         return result, self.advance(time)
 
@@ -87,12 +92,14 @@ class Engine:
     def _run_until(self, time: float) -> None:
         conductor = self.conductor
         while (deadline := self.next_deadline()) <= time:
-            self._log.move_to(deadline)
+            self.log.move_to(deadline)
             if deadline == conductor.listener.due:
                 conductor.listener.settle()
                 conductor.settle_chord(strike=conductor.settings.mode == "chords")
             elif deadline == conductor.grace_ends:
                 conductor.settle_chord()
+            elif deadline == conductor.phraser.due:
+                conductor.phraser.close()
             elif deadline == self.pulse.lost_at:
                 self.pulse.stop()
                 conductor.halt()
@@ -100,7 +107,7 @@ class Engine:
                 conductor.agenda.run_next()
 
     def _play(self, message: Message) -> None:
-        conductor, now = self.conductor, self._log.now
+        conductor, now = self.conductor, self.log.now
         if message[0] & 0x0F == midi.DRUM_CHANNEL:
             return  # drum pads are no melody
         if conductor.settings.monitor:
@@ -114,10 +121,10 @@ class Engine:
         conductor.hear_note(message[2])
         moment = Moment(now)
         if self.pulse.running:
-            into_bar = conductor.position - conductor.beat + conductor.place.beat - 1
-            moment = Moment(now, into_bar, conductor.place.meter.beats)
+            moment = Moment(now, conductor.into_bar, conductor.place.meter.beats)
         if conductor.listener.press(message, moment):
             conductor.hear_tune(message[1])
+            conductor.hear_syllable(message[2])
 
     def play_through(self, messages: Iterable[TimedMessage]) -> Iterator[Event]:
         """Every event for a whole take, up to the band's last chord."""
@@ -129,5 +136,6 @@ class Engine:
             transport.ending(brief_if_home=True)
             while not self.conductor.band.resting and (deadline := self.next_deadline()) < end:
                 yield from self.advance(deadline)
+        self.conductor.phraser.close()
         transport.stop()
-        yield from self._log.take()
+        yield from self.log.take()

@@ -5,56 +5,79 @@ import zipfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+import platformdirs
 
 from sideman.errors import SidemanError
-from sideman.harmony.markov import Chain
-from sideman.pulse.tracker import Rhythm
 from sideman.runtime import Session, open_session
 
+if TYPE_CHECKING:
+    from sideman.harmony.markov import Chain
+    from sideman.pulse.tracker import Rhythm
+
 FORMAT = 1
+FEATURES = 1  # raise it with any change to what a network hears
 SHIPPED = Path(__file__).parent / "models"
+NAMES = ("fluent", *(path.stem for path in SHIPPED.glob("*.json")))
+
+
+def downloads() -> Path:
+    """Where `sideman export --fluent` puts its model."""
+    return platformdirs.user_data_path("sideman") / "models"
 
 
 class Models:
     """Each model comes from `folder` if it is there, and otherwise from the package."""
 
     def __init__(self, folder: Path | None = None, provider: str = "cpu") -> None:
-        if folder and not any((folder / path.name).exists() for path in SHIPPED.glob("*.json")):
-            raise SidemanError(f"no models in {folder}: `sideman export` makes them")
-        self._folder, self._provider = folder or SHIPPED, provider
+        if folder and not any((folder / f"{name}.json").exists() for name in NAMES):
+            raise SidemanError(f"no models in {folder}: `sideman train` makes them")
+        self.folder, self.provider = folder or SHIPPED, provider
         self._sessions: dict[str, Session] = {}
 
-    def _path(self, name: str, suffix: str) -> Path:
-        manifest = self._folder / f"{name}.json"
+    def path(self, name: str, suffix: str) -> Path:
+        manifest = self.folder / f"{name}.json"
         if not manifest.exists():
-            manifest = SHIPPED / manifest.name
+            manifest = (downloads() if name == "fluent" else SHIPPED) / manifest.name
+        if name == "fluent" and not manifest.exists():
+            raise SidemanError("there is no fluent model yet: `sideman export --fluent` makes it")
         try:
-            version = json.loads(manifest.read_bytes())["format"]
+            record = json.loads(manifest.read_bytes())
+            versions = record["format"], record.get("features", FEATURES)
         except (OSError, ValueError, KeyError, TypeError):
             raise SidemanError(f"{manifest} is missing or is not a model manifest") from None
-        if version != FORMAT:
-            raise SidemanError(f"{manifest} has format {version!r}; this release reads {FORMAT}")
+        for kind, version, known in zip(
+            ("format", "features"), versions, (FORMAT, FEATURES), strict=True
+        ):
+            if version != known:
+                raise SidemanError(f"{manifest} has {kind} {version!r}; this release reads {known}")
         if not manifest.with_suffix(suffix).is_file():
             raise SidemanError(f"the model {manifest.with_suffix(suffix)} is missing")
         return manifest.with_suffix(suffix)
 
     def session(self, name: str) -> Session:
         if name not in self._sessions:
-            self._sessions[name] = open_session(self._path(name, ".onnx"), self._provider)
+            self._sessions[name] = open_session(self.path(name, ".onnx"), self.provider)
         return self._sessions[name]
 
     @cached_property
-    def chain(self) -> Chain:
-        return Chain(*self._tables("progressions", Chain._fields, np.float32))
+    def chain(self) -> "Chain":
+        from sideman.harmony.markov import Chain  # lyrics and composing start faster without Numba
+
+        return Chain(*self.tables("progressions", Chain._fields, np.float32))
 
     @cached_property
-    def rhythm(self) -> Rhythm:
-        return Rhythm(*self._tables("rhythm", Rhythm._fields, np.float64))
+    def rhythm(self) -> "Rhythm":
+        from sideman.pulse.tracker import Rhythm
 
-    def _tables(self, name: str, fields: Sequence[str], kind: type) -> list[np.ndarray]:
-        path = self._path(name, ".npz")
+        return Rhythm(*self.tables("rhythm", Rhythm._fields, np.float64))
+
+    def tables(
+        self, name: str, fields: Sequence[str], kind: type | None = None
+    ) -> list[np.ndarray]:
+        path = self.path(name, ".npz")
         try:
             with np.load(path) as tables:
                 return [np.ascontiguousarray(tables[field], kind) for field in fields]

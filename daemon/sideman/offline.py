@@ -9,6 +9,7 @@ from pathlib import Path
 from sideman.band.monitor import PLAYER
 from sideman.engine import Engine
 from sideman.events import Event
+from sideman.lyrics.marks import lyric_marks
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
@@ -61,6 +62,5 @@ def write_events(path: Path, events: Iterable[Event]) -> None:
 
 
 def write_take(path: Path, take: Take, events: Sequence[Event], settings: Settings) -> None:
-    write_midi(
-        path, timeline_of(take, events, settings), parts_of(take, events, settings.transpose)
-    )
+    parts = parts_of(take, events, settings.transpose)
+    write_midi(path, timeline_of(take, events, settings), parts, {PLAYER: lyric_marks(events)})

@@ -1,24 +1,26 @@
 """Everything that shapes the music. One table serves the command line and the `set` command."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sideman import values
-from sideman.band.style import MIXER, Check, Part, Style, checked_table, load_style
+from sideman.band.style import MIXER, Part, Style, load_style
 from sideman.errors import SidemanError
 from sideman.files import read_text
 from sideman.music.chart import Chart
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
+from sideman.values import Check, Option, checked_table
 
 if TYPE_CHECKING:
     import numpy as np
 
 MODES = ("melody", "chords", "split", "piano")
 CLOCKS = ("fixed", "follow", "midi", "link", "file")
+_MOST_LETTERS = 2000
 _COLOURS = {"plain": 0.0, "normal": 0.5, "rich": 1.0}
 
 
@@ -45,6 +47,11 @@ class Settings:
     program_changes: bool = True
     parts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     instrument: int = 1
+    theme: str = ""
+    start: str = ""
+    rhyme: str = "AABB"
+    temperature: float = 0.8
+    chorus: bool = True
     monitor: bool = False  # pass the player's own notes on, as the part `player`
 
     @property
@@ -57,6 +64,10 @@ class Settings:
         """The style's parts with the user's mixer settings."""
         return [replace(part, **self.parts.get(part.name, {})) for part in self.style.parts]
 
+    def without_band(self) -> "Settings":
+        """For when only what the engine hears is wanted."""
+        return replace(self, style=replace(self.style, parts=()))
+
     def summary(self) -> dict[str, Any]:
         """What a client shows, as JSON values."""
         plain = (
@@ -68,6 +79,8 @@ class Settings:
             "silent_bars",
             "give",
             "instrument",
+            "theme",
+            "rhyme",
         )
         return {name: getattr(self, name) for name in plain} | {
             "style": self.style.name,
@@ -93,21 +106,14 @@ class Settings:
         return settings
 
 
-class Option(NamedTuple):
-    check: Check
-    metavar: str
-    help: str
-    live: bool = True  # whether `set` may change it
-
-
 def _unless(word: str, check: Check) -> Check:
     return lambda value: None if value is None or value == word else check(value)
 
 
 def _chart(value: object) -> Chart:
     written = values.text(value)
-    path = Path(os.path.expanduser(written))  # noqa: PTH111 - unlike Path's, it never raises
-    if os.path.isfile(path) or written.endswith((".txt", ".chart")):  # noqa: PTH113 - as above
+    path = values.path(written)
+    if os.path.isfile(path) or written.endswith((".txt", ".chart")):  # noqa: PTH113 - never raises
         return Chart.parse(read_text(path), str(path))
     return Chart.parse(written)
 
@@ -115,19 +121,26 @@ def _chart(value: object) -> Chart:
 def _song(value: object) -> "np.ndarray":
     from sideman.harmony.song import load_song  # NumPy would slow down `--help`
 
-    return load_song(Path(values.text(value)).expanduser())
+    return load_song(values.path(value))
 
 
 def _colour(value: object) -> float:
     return values.number(0, 1)(_COLOURS.get(str(value), value))
 
 
-def _mixer(value: object) -> dict[str, Any]:
-    names = value if isinstance(value, dict) else ()
-    return checked_table(value, dict.fromkeys(names, lambda mix: checked_table(mix, MIXER)))
+def _words(value: object) -> str:
+    if len(words := values.text(value)) > _MOST_LETTERS:
+        raise SidemanError(f"it is over the limit of {_MOST_LETTERS:,} characters")
+    return words
 
 
-OPTIONS = {
+def _scheme(value: object) -> str:
+    if not re.fullmatch("[A-Z]{1,32}", scheme := values.text(value).upper().replace(" ", "")):
+        raise SidemanError(f"{values.shown(value)} is not a rhyme scheme such as AABB or XAXA")
+    return "X" if scheme == "NONE" else scheme
+
+
+MUSIC_OPTIONS = {
     "mode": Option(values.one_of(MODES), "|".join(MODES), "what you play (default melody)"),
     "clock": Option(
         values.one_of(CLOCKS), "|".join(CLOCKS), "where the beat comes from", live=False
@@ -165,9 +178,23 @@ OPTIONS = {
     "program_changes": Option(
         values.switch, "on|off", "set each part's sound, volume and pan (default on)"
     ),
-    "parts": Option(_mixer, "", ""),
+    "parts": Option(
+        values.each_of(lambda mix: checked_table(mix, MIXER)),
+        "PART.SETTING=VALUE",
+        "mixer: bass.volume=90, keys.channel=5, keys.program=5, drums.mute",
+    ),
     "instrument": Option(values.whole(1, 128), "1..128", "General MIDI sound for your own notes"),
 }
+LYRIC_OPTIONS = {
+    "theme": Option(_words, "TEXT", "what the words should be about"),
+    "start": Option(_words, "WORDS", "the opening words"),
+    "rhyme": Option(_scheme, "SCHEME", "such as ABAB; X is a free line (default AABB)"),
+    "temperature": Option(values.number(0.2, 2), "T", "higher is bolder (default 0.8)"),
+    "chorus": Option(
+        values.switch, "on|off", "a returning tune may bring back its line (default on)"
+    ),
+}
+OPTIONS = MUSIC_OPTIONS | LYRIC_OPTIONS
 
 
 def parse_options(given: Mapping[str, object], *, live: bool = False) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sideman.errors import SidemanError
 from sideman.events import EventLog
 from sideman.harmony.choice import Choice
 from sideman.music import midi
-from sideman.pulse.base import Onset
+from sideman.pulse.base import Onset, Pulse
 from sideman.settings import Settings
 
 _PAUSE = 2.0  # seconds without a note after `stop`, before playing starts the band again
@@ -22,12 +22,17 @@ _LONGEST_TAP = 2.0  # seconds
 
 class Transport:
     def __init__(self, conductor: Conductor, monitor: Monitor, log: EventLog) -> None:
-        self.conductor, self.pulse = conductor, conductor.pulse
+        self.conductor = conductor
         self._monitor, self._log = monitor, log
         conductor.on_bar, conductor.on_end = self._publish_state, self._rest
         self.holding = False
         self._deaf_until = -math.inf
         self._taps: deque[float] = deque(maxlen=5)
+        self._reported: dict[str, object] = {}
+
+    @property
+    def pulse(self) -> Pulse:
+        return self.conductor.pulse
 
     @property
     def settings(self) -> Settings:
@@ -128,7 +133,31 @@ class Transport:
             "level": conductor.form.level,
             "sounding": len(conductor.sounding),
             **settings.summary(),
+            **self._reported,
         }
+
+    def report(self, fields: dict[str, object]) -> None:
+        """Add to the state what only the service knows, such as its ports."""
+        self._reported |= fields
+        self._publish_state()
+
+    def load(self, settings: Settings, pulse: Pulse) -> None:
+        """Rest, and be ready for another song. An outside clock stays."""
+        conductor = self.conductor
+        conductor.pending = None
+        self._rest()
+        if not self.pulse.external:
+            conductor.pulse = pulse
+        elif settings.starting_meter != self.pulse.meter:
+            self.pulse.put_bar_line(
+                conductor.beat + 1 - conductor.place.beat, settings.starting_meter
+            )
+        conductor.apply(settings)
+        conductor.new_song()
+        self._deaf_until = -math.inf
+        if settings.monitor:
+            self._monitor.choose_instrument(settings.instrument)
+        self._publish_state()
 
     def start(self, *, intro: bool = False) -> None:
         """A bar of count-in and then the band, or the style's intro at once."""
@@ -218,7 +247,7 @@ class Transport:
         at_home = brief_if_home and chord is not None and chord.root == key.tonic
         conductor.form.ending(conductor.place.bar + 1, key, at_home=at_home)
 
-    def freeze(self, bars: int | None, *, on: bool) -> None:
+    def freeze(self, bars: int | None = None, *, on: bool = True) -> None:
         self._needs()
         chart, loop = self.settings.chart, self.conductor.loop
         usual = None if self.pulse.external else len(chart.bars) if chart else 4

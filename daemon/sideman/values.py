@@ -1,11 +1,24 @@
 """Checks for values that come from a command line, a control message or a style file."""
 
-from collections.abc import Callable, Collection
+import difflib
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.music.pitch import parse_pitch
 
+Check = Callable[[Any], object]
+
 _SWITCHES = {"true": True, "on": True, "false": False, "off": False}
+
+
+class Option(NamedTuple):
+    check: Check
+    metavar: str
+    help: str
+    live: bool = True  # whether `set` may change it
 
 
 def shown(value: object) -> str:
@@ -36,11 +49,24 @@ def whole(low: int, high: int) -> Callable[[object], int]:
     return check
 
 
+def unknown(value: object, names: Collection[str]) -> SidemanError:
+    likely = difflib.get_close_matches(str(value)[:60], names, 1)
+    if likely and len(names) > 12:
+        return SidemanError(f"{shown(value)} is unknown: did you mean {likely[0]}?")
+    listed = ", ".join(names)
+    return SidemanError(
+        f"{shown(value)} is not one of {listed:.300}" if names else f"there is no {shown(value)}"
+    )
+
+
 def one_of(names: Collection[str]) -> Callable[[object], str]:
+    """In any case."""
+
     def check(value: object) -> str:
-        if str(value).lower() not in names:
-            raise SidemanError(f"{shown(value)} is not one of {', '.join(names)}")
-        return str(value).lower()
+        for name in names:
+            if name == value or (str(value) not in names and name.lower() == str(value).lower()):
+                return name
+        raise unknown(value, names)
 
     return check
 
@@ -55,6 +81,10 @@ def text(value: object) -> str:
     return value
 
 
+def path(value: object) -> Path:
+    return Path(os.path.expanduser(text(value)))  # noqa: PTH111 - unlike Path's, it never raises
+
+
 def pitch(value: object) -> int:
     return parse_pitch(str(value)[:20])
 
@@ -65,3 +95,24 @@ def checked(name: str, value: object, check: Callable[[object], object]) -> obje
         return check(value)
     except SidemanError as error:
         raise SidemanError(f"{name}: {error}") from None
+
+
+def checked_table(table: object, checks: Mapping[str, Check]) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise SidemanError(f"{shown(table)} is not a table")
+    for key in table:
+        if key not in checks:
+            raise unknown(key, checks)
+    return {key: checked(key, value, checks[key]) for key, value in table.items()}
+
+
+def each_of(check: Check) -> Callable[[object], dict[str, Any]]:
+    """A table with any names."""
+    return lambda table: checked_table(
+        table, dict.fromkeys(table if isinstance(table, dict) else (), check)
+    )
+
+
+def several(check: Check) -> Callable[[object], list[object]]:
+    """A list, or one alone."""
+    return lambda value: [check(each) for each in (value if isinstance(value, list) else [value])]

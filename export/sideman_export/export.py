@@ -1,9 +1,12 @@
 """`sideman export`: trained weights to the files that the daemon loads."""
 
 import json
+import logging
 import shutil
 import warnings
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,14 +15,14 @@ from torch import Tensor, nn
 
 from sideman.errors import SidemanError
 from sideman.files import replacing
-from sideman.listen.features import FEATURES_VERSION
-from sideman.model_store import FORMAT
-from sideman.runtime import Step, open_session
+from sideman.model_store import FEATURES, FORMAT
+from sideman.runtime import open_session
 from sideman_training.loop import Network, load_weights
 from sideman_training.recipes import RECIPES
 
 _CHECKED_STEPS = 32
 _TOLERANCE = 1e-3
+_EIGHT_BIT_TOLERANCE = 0.25  # of any one probability
 
 
 class _OneStep(nn.Module):
@@ -31,47 +34,78 @@ class _OneStep(nn.Module):
         return tuple(self.network.step(*inputs).values())
 
 
-def to_onnx(network: Network, path: Path) -> None:
-    inputs = network.random_inputs()
+def trace(
+    module: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Mapping[str, Tensor],
+    free_axes: Mapping[str, Sequence[int]],
+    path: Path,
+) -> None:
+    """Every size is stated but for the free axes, since the daemon binds its buffers once."""
     # The tracing exporter keeps each GRU as one operator and needs no onnxscript.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            _OneStep(network).eval(),
+            module.eval(),
             tuple(inputs.values()),
             path,
             input_names=list(inputs),
-            output_names=list(network.step(*inputs.values())),
+            output_names=list(outputs),
+            dynamic_axes={name: list(axes) for name, axes in free_axes.items()},
             dynamo=False,
         )
-    model = onnx.load(path)  # the daemon binds its buffers once, so it needs every size stated
-    for output, value in zip(
-        model.graph.output, network.step(*inputs.values()).values(), strict=True
-    ):
-        output.CopyFrom(
-            onnx.helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, value.shape)
-        )
+    model = onnx.load(path)
+    for output, (name, value) in zip(model.graph.output, outputs.items(), strict=True):
+        sizes = [None if at in free_axes.get(name, ()) else n for at, n in enumerate(value.shape)]
+        output.CopyFrom(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, sizes))
     onnx.save(model, path)
 
 
+def to_onnx(network: Network, path: Path) -> None:
+    inputs = network.random_inputs()
+    outputs = network.step(*inputs.values())
+    free_axes = {name: [0] for name in (*inputs, *outputs) if network.batched}
+    trace(_OneStep(network), inputs, outputs, free_axes, path)
+
+
+def quantise(path: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    logging.disable(logging.WARNING)  # its advice to pre-process, which changes nothing here
+    # Without VNNI, the full range of 8 bits can overflow.
+    kinds = ["MatMul", "Gather"]
+    quantize_dynamic(path, path, kinds, per_channel=True, reduce_range=True)
+    logging.disable(logging.NOTSET)
+
+
 @torch.no_grad()
-def largest_difference(network: Network, path: Path) -> float:
-    """Between PyTorch and the daemon's own runtime, over steps that each carry their own state."""
-    step, state, largest = Step(open_session(path)), None, 0.0
+def largest_difference(
+    network: Network, path: Path, seen: Callable[[np.ndarray], np.ndarray] | None = None
+) -> float:
+    """Between PyTorch and onnxruntime, over steps that each carry their own state.
+
+    With `seen`, only the first output counts, as that function shows it.
+    """
+    session, largest = open_session(path), 0.0
+    ours: dict[str, Tensor] = {}
+    theirs: dict[str, np.ndarray] = {}
     for _ in range(_CHECKED_STEPS):
         inputs = network.random_inputs()
-        for name in inputs.keys() - {"state"}:
-            step.arrays[name][...] = inputs[name].numpy()
-        if state is not None:
-            inputs["state"] = state
-        step.run()
-        outputs = network.step(*inputs.values())
-        state = outputs.get("next_state")
-        for name, expected in outputs.items():
-            largest = max(
-                largest,
-                float(np.nan_to_num(abs(step.arrays[name] - expected.numpy()), nan=np.inf).max()),
-            )
+        expected = network.step(*(inputs | ours).values())
+        given = {name: value.numpy() for name, value in inputs.items()} | theirs
+        found = dict(zip(expected, session.run(list(expected), given), strict=True))
+        if "state" in inputs:
+            ours, theirs = {"state": expected["next_state"]}, {"state": found["next_state"]}
+        for name in list(expected)[: 1 if seen else None]:
+            first, second = map(seen or np.asarray, (found[name], expected[name].numpy()))
+            largest = max(largest, float(np.nan_to_num(abs(first - second), nan=np.inf).max()))
     return largest
+
+
+def write_manifest(model: Path, record: Mapping[str, Any]) -> Path:
+    manifest = {"format": FORMAT, "features": FEATURES, **record}
+    with replacing(model.with_suffix(".json")) as partial:
+        partial.write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
+    return model
 
 
 def export(weights: Path, out: Path) -> Path:
@@ -83,23 +117,21 @@ def export(weights: Path, out: Path) -> Path:
         )
     if weights.parent.resolve() == out.resolve():
         raise SidemanError("export to another folder than the one that holds the weights")
-    manifest = {
-        "format": FORMAT,
-        "features": FEATURES_VERSION,
-        **json.loads(record_path.read_bytes()),
-    }
+    record = json.loads(record_path.read_bytes())
     out.mkdir(parents=True, exist_ok=True)
-    if weights.stem in RECIPES:
-        network = RECIPES[weights.stem].network(manifest["width"]).eval()
-        load_weights(network, weights)
-        path = out / f"{weights.stem}.onnx"
-        torch.manual_seed(0)
-        with replacing(path) as partial:
-            to_onnx(network, partial)
-            manifest["parity"] = difference = largest_difference(network, partial)
-            if difference > _TOLERANCE:
-                raise SidemanError(f"{weights}: ONNX differs from PyTorch by {difference:.2g}")
-    else:
-        path = Path(shutil.copyfile(weights, out / weights.name))
-    path.with_suffix(".json").write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
-    return path
+    if weights.stem not in RECIPES:
+        return write_manifest(Path(shutil.copyfile(weights, out / weights.name)), record)
+    network = RECIPES[weights.stem].network(record["width"]).eval()
+    load_weights(network, weights)
+    path = out / f"{weights.stem}.onnx"
+    torch.manual_seed(0)
+    with replacing(path) as partial:
+        to_onnx(network, partial)
+        record["parity"] = difference = largest_difference(network, partial)
+        if difference <= _TOLERANCE and network.quantised:
+            quantise(partial)
+            record["8-bit parity"] = rounded = largest_difference(network, partial, np.exp)
+            difference = rounded if rounded > _EIGHT_BIT_TOLERANCE else difference
+        if difference > _TOLERANCE:
+            raise SidemanError(f"{weights}: ONNX differs from PyTorch by {difference:.2g}")
+    return write_manifest(path, record)

@@ -41,6 +41,10 @@ def read(tmp_path, data, **options):
         pytest.param(smf("", "00 FF51030F4240" + NOTE), (0, 1), id="tempo on a later track"),
         pytest.param(smf("00 903C64 8768 803C00", division=0xE728), (0, 1), id="SMPTE"),
         pytest.param(smf(NOTE + "00 903E64")[:-5], (0, 0.5), id="cut short"),
+        pytest.param(smf("60 F4 00 F9 00 F20101" + NOTE), (0.1, 0.6), id="system messages"),
+        pytest.param(smf(NOTE, "00 FF0140 41")[:-3], (0, 0.5), id="last track cut in a text"),
+        pytest.param(smf(NOTE, NOTE)[:-19], (0, 0.5), id="last track missing"),
+        pytest.param(smf(NOTE).replace(b"\6\0\1", b"\6\0\0"), (0, 0.5), id="format 0"),
         pytest.param(
             smf(NOTE)[:14] + chunk(b"XFIH", b"abcd") + smf(NOTE)[14:], (0, 0.5), id="unknown chunk"
         ),

@@ -3,7 +3,6 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -11,44 +10,18 @@ import jack as jack_client
 import pytest
 import zmq
 
+from live import PORTS, drained, heard, subscribed, wait_for
 from playing import TWINKLE, left_sounding, tune
 from sideman.music import midi
 from sideman.service.echo_guard import EchoGuard
-from sideman.service.ports import is_keyboard
+from sideman.service.midi_systems import is_keyboard
 from sideman_clients.bench.probe import Probe
-from sideman_clients.bench.rig import daemon, running
-from sideman_clients.client import Subscription, request
+from sideman_clients.bench.rig import SIDEMAN, daemon, running
+from sideman_clients.client import request
 
-SIDEMAN = [sys.executable, "-m", "sideman_clients"]
-PORTS = ("sideman-in:in", "sideman-out:out")
 no_alsa = pytest.mark.skipif(
     Path("/dev/snd/seq").exists(), reason="it would use this machine's MIDI"
 )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 20
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
-def subscribed(band):
-    """PUB drops what is sent before a subscription arrives, so wait until one has."""
-    subscription = Subscription(publish=band.events)
-    wait_for(
-        lambda: request("set", {"colour": 0.5}, control=band.control) and subscription.next(0.1)
-    )
-    return subscription
-
-
-def drained(subscription):
-    return list(iter(lambda: subscription.next(0.5), None))
-
-
-def heard(probe):
-    return [message for _, message in probe.heard]
 
 
 def test_a_melody_through_jack_is_accompanied_and_a_subscriber_sees_it(jack):
@@ -60,7 +33,15 @@ def test_a_melody_through_jack_is_accompanied_and_a_subscriber_sees_it(jack):
         probe.play(tune(TWINKLE, 200)[:28])
         request("stop", control=band.control)
         events = drained(subscription)
-    assert {event["type"] for event in events} == {"beat", "chord", "plan", "key", "midi", "state"}
+    assert {event["type"] for event in events} >= {
+        "beat",
+        "chord",
+        "plan",
+        "key",
+        "midi",
+        "state",
+        "input",
+    }
     assert {message[0] & 15 for message in heard(probe) if midi.is_note_on(message)} == {2, 3, 9}
     published = [event["bytes"] for event in events if event["type"] == "midi"]
     assert heard(probe)[-len(published) :] == published
@@ -196,6 +177,8 @@ def test_bad_requests_are_refused_and_the_music_goes_on(jack):
         ),
         [b'{"cmd": "midi", "bytes": [144, 300]}'],
         [b'{"cmd": "status"}', b"more"],
+        *([b'{"cmd": "%s"}' % name] for name in (b"accept", b"redraw", b"next", b"song", b"map")),
+        [b'{"cmd": "learn", "command": "fil"}'],
     ]
     with daemon("--api", "jack", "--bpm", "120") as band, zmq.Context() as context:
         request("start", control=band.control)

@@ -1,22 +1,24 @@
 """Real piano and drum parts, cut into the bars that the bar network learns from."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 
 from sideman.band import bars
 from sideman.band.bars import DRUM_LANES, LENGTHS, PAST_STEPS, PIANO_LANES, STEPS
 from sideman.band.style import GROOVES
-from sideman_training.corpora import groove
 from sideman_training.corpora.arrangements import Arrangement
+from sideman_training.corpora.groove import DrumTake
 from sideman_training.corpora.sheet import chords_at
 from sideman_training.loop import Example
 
 _DEGREE_OF_INTERVAL = (0, 1, 1, 2, 2, 3, 4, 4, 4, 5, 5, 5)
+_WHOLE_BAR = np.ones(STEPS, np.float32)
 _USUAL_NOTES = 13  # in a bar of piano
-# The Groove set's kit, where it departs from DRUM_LANES.
+# General MIDI and the Groove set's kit, where they depart from DRUM_LANES.
 _SAME_DRUM = {
+    35: 36,
+    41: 43,
     40: 38,
     22: 42,
     26: 46,
@@ -36,12 +38,6 @@ _SAME_GROOVE = {
     "afrocuban": "latin",
     "dance": "pop",
 }
-_FILL_REPEATS = 3  # fills are a small part of the set
-
-
-def gathered(examples: Iterable[Example]) -> Example:
-    listed = list(examples)
-    return {name: np.array([each[name] for each in listed]) for name in listed[0]}
 
 
 def piano_bars(song: Arrangement) -> Iterator[Example]:
@@ -84,28 +80,30 @@ def piano_bars(song: Arrangement) -> Iterator[Example]:
                 "velocity": velocity[now],
                 "timing": np.zeros_like(velocity[now]),
                 "length": lengths[now],
+                "weight": _WHOLE_BAR,
             }
 
 
-def drum_bars(data: Path, split: str) -> Iterator[Example]:
-    for idiom, fill, _, notes in groove.read(data, split):
-        length = PAST_STEPS + (int(notes[-1, 0]) // 4 + 2) * STEPS
-        velocity, timing = np.zeros((2, length, len(DRUM_LANES)), np.float32)
-        for on, _, drum, loudness in notes.tolist():
-            step = round(4 * on)
-            at = PAST_STEPS + step, DRUM_LANES.index(_SAME_DRUM.get(int(drum), int(drum)))
-            if loudness / 127 > velocity[at] and loudness > 15:
+def drum_bars(take: DrumTake) -> Iterator[Example]:
+    idiom, fill, _, notes = take
+    length = PAST_STEPS + (int(notes[:, 0].max()) // 4 + 2) * STEPS
+    velocity, timing = np.zeros((2, length, len(DRUM_LANES)), np.float32)
+    for on, _, pitch, loudness in notes.tolist():
+        step, drum = round(4 * on), _SAME_DRUM.get(int(pitch), int(pitch))
+        if drum in DRUM_LANES and loudness > 15:
+            at = PAST_STEPS + step, DRUM_LANES.index(drum)
+            if loudness / 127 > velocity[at]:
                 velocity[at], timing[at] = loudness / 127, 4 * on - step
-        name = _SAME_GROOVE.get(idiom, idiom if idiom in GROOVES else "other")
-        for start in range(PAST_STEPS, length, STEPS):
-            now = velocity[start : start + STEPS]
-            if np.count_nonzero(now) >= 5:
-                busyness = np.count_nonzero(now) / STEPS
-                bar = {
-                    "past": velocity[start - PAST_STEPS : start] * (not fill),
-                    "cues": bars.drum_cues(name, float(now[now > 0].mean()), busyness, fill=fill),
-                    "velocity": now,
-                    "timing": timing[start : start + STEPS],
-                    "length": np.zeros(STEPS, int),
-                }
-                yield from [bar] * (_FILL_REPEATS if fill and split == "train" else 1)
+    name = _SAME_GROOVE.get(idiom, idiom if idiom in GROOVES else "other")
+    for start in range(PAST_STEPS, length, STEPS):
+        now = velocity[start : start + STEPS]
+        if np.count_nonzero(now) >= 5:
+            busyness = np.count_nonzero(now) / STEPS
+            yield {
+                "past": velocity[start - PAST_STEPS : start] * (not fill),
+                "cues": bars.drum_cues(name, float(now[now > 0].mean()), busyness, fill=fill),
+                "velocity": now,
+                "timing": timing[start : start + STEPS],
+                "length": np.zeros(STEPS, int),
+                "weight": _WHOLE_BAR,
+            }

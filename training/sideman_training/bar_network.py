@@ -1,7 +1,7 @@
 """An encoder-decoder that writes a bar of sixteen steps, for the piano and for the drums."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -62,12 +62,15 @@ class BarNetwork(Network):
         return self.touch(torch.cat([hidden, lanes], -1)).split(sizes, -1)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        lanes, played = self.shapes[batch["shape"]], batch["velocity"] > 0
+        played = batch["velocity"] > 0
+        # Each step counts as the shape that differs from it in the fewest lanes.
+        shape = (self.shapes.sum(1) - 2.01 * played.float() @ self.shapes.T).argmin(-1)
+        lanes = self.shapes[shape]
         last = torch.cat([torch.zeros_like(lanes[:1]), lanes[:-1]])
         logits, hidden, _ = self._decode(self._guides(batch["past"], batch["cues"]), last, None)
         velocity, timing, length = self._touch(hidden, lanes)
         error = 10 * (velocity + 0.5 - batch["velocity"]) ** 2 + 3 * (timing - batch["timing"]) ** 2
-        shape_loss = surprise(logits, batch["shape"])
+        shape_loss = surprise(logits, shape)
         touch_loss = (error * played).sum(-1) + 0.3 * surprise(
             length, batch["length"]
         ) * played.any(-1)
@@ -93,22 +96,6 @@ class BarNetwork(Network):
         return {"lanes": lanes, "velocity": velocity + 0.5, "timing": timing, "length": length}
 
 
-def commonest_shapes(bars: Example, count: int) -> np.ndarray:
-    steps = (bars["velocity"] > 0).reshape(-1, bars["velocity"].shape[-1])
-    common = Counter(map(bytes, steps)).most_common(count)
+def commonest_shapes(bars: Sequence[Example], count: int) -> np.ndarray:
+    common = Counter(bytes(step) for bar in bars for step in bar["velocity"] > 0).most_common(count)
     return np.array([np.frombuffer(shape, np.bool_) for shape, _ in common], np.float32)
-
-
-def with_shapes(bars: Example, shapes: np.ndarray) -> Example:
-    """The bars with each step labelled by the shape that differs in the fewest lanes."""
-    labels = [(shapes.sum(1) - 2.01 * (bar > 0) @ shapes.T).argmin(-1) for bar in bars["velocity"]]
-    return bars | {"shape": np.array(labels), "weight": np.ones((len(labels), STEPS), np.float32)}
-
-
-def batch_of(bars: Example, chosen: np.ndarray | slice) -> Batch:
-    return {name: torch.tensor(values[chosen]).transpose(0, 1) for name, values in bars.items()}
-
-
-def training_batches(bars: Example, size: int, random: np.random.Generator) -> Iterator[Batch]:
-    while True:
-        yield batch_of(bars, random.integers(len(bars["shape"]), size=size))

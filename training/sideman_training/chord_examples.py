@@ -1,6 +1,6 @@
 """Lead sheets to batches for the chord network, through the engine's own feature function."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from sideman_training.corpora.derive import derive_keys
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.loop import UNKNOWN, Batch, Example, stacked
 
-STEPS = 64
+STEPS, BATCH = 64, 16
 _REST_WEIGHT = 0.3  # chords under a rest matter to the band, but less
 
 
@@ -117,26 +117,14 @@ def varied_example(corpus: str, sheet: LeadSheet, random: np.random.Generator) -
     )
 
 
-def training_batches(
-    songs: Mapping[str, Sequence[LeadSheet]], size: int, random: np.random.Generator
-) -> Iterator[Batch]:
+def training_batch(songs: Mapping[str, Sequence[LeadSheet]], random: np.random.Generator) -> Batch:
     names = list(songs)
     shares = np.array([CORPORA[name].share for name in names])
-    while True:
-        chosen = [
-            names[index] for index in random.choice(len(names), size, p=shares / shares.sum())
-        ]
-        yield stacked(
-            [
-                varied_example(n, songs[n][int(random.integers(len(songs[n])))], random)
-                for n in chosen
-            ]
-        )
+    chosen = [names[at] for at in random.choice(len(names), BATCH, p=shares / shares.sum())]
+    return stacked(
+        [varied_example(n, songs[n][int(random.integers(len(songs[n])))], random) for n in chosen]
+    )
 
 
-def validation_batches(songs: Mapping[str, Sequence[LeadSheet]]) -> dict[str, Batch]:
-    return {
-        name: stacked([example(sheet, sheet.notes, slice(0, 4 * STEPS)) for sheet in sheets])
-        for name, sheets in songs.items()
-        if sheets
-    }
+def plain_example(sheet: LeadSheet) -> Example:
+    return example(sheet, sheet.notes, slice(0, 4 * STEPS))

@@ -1,19 +1,30 @@
 """The one training loop. A model maps a batch to named figures, one of which is `loss`."""
 
+import contextlib
+import copy
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
+
+from sideman.files import replacing
+from sideman_training.optimisers import optimisers_for
+from sideman_training.team import Team
 
 Example = dict[str, np.ndarray]
 Batch = dict[str, Tensor]
 Figures = dict[str, dict[str, float]]
 
 UNKNOWN = -100  # a label that the loss ignores
-_CHECKS = 4
+_CHECKS, _LONGEST_UNCHECKED = 10, 250  # validations in a run; steps
+_PATIENCE = 4  # checks without a new best
 _WARM_UP_STEPS = 50
 
 
@@ -21,10 +32,28 @@ class Network(nn.Module):
     """`forward` scores a batch. `step` is the graph that is exported, with named outputs."""
 
     step: Callable[..., dict[str, Tensor]]
+    batched = False  # whether the first axis of what `step` takes and gives may have any size
+    quantised = False  # whether it ships with 8-bit weights
 
     def random_inputs(self) -> dict[str, Tensor]:
         """Arguments for `step`, by the names that they have in ONNX."""
         raise NotImplementedError
+
+
+class Lessons(NamedTuple):
+    """`draw` makes a batch from nothing but the generator, so that any step can be made again."""
+
+    draw: Callable[[np.random.Generator], Batch]
+    validation: Mapping[str, Batch]
+
+
+class Plan(NamedTuple):
+    steps: int
+    rate: float = 6e-3
+    decay: float = 0.05
+    seed: int = 0
+    folder: Path | None = None  # for the checkpoint and TensorBoard's curves
+    job: str = ""  # names the data; a checkpoint of another job is not resumed
 
 
 def stacked(examples: Sequence[Example]) -> Batch:
@@ -35,6 +64,19 @@ def stacked(examples: Sequence[Example]) -> Batch:
     }
 
 
+def excerpts(
+    examples: Sequence[Example], count: int, steps: int, random: np.random.Generator
+) -> list[Example]:
+    """Longer examples give more of them. Openings, which every song has, come up often."""
+    lengths = np.array([len(each["weight"]) for each in examples])
+    chosen = random.choice(len(examples), count, p=lengths / lengths.sum())
+    starts = np.maximum(random.integers(-steps, np.maximum(lengths[chosen] - steps, 1)), 0)
+    return [
+        {name: values[start : start + steps] for name, values in examples[index].items()}
+        for index, start in zip(chosen, starts, strict=True)
+    ]
+
+
 def surprise(logits: Tensor, labels: Tensor) -> Tensor:
     """Cross-entropy in the shape of the labels."""
     flat = nn.functional.cross_entropy(logits.flatten(0, -2), labels.flatten(), reduction="none")
@@ -43,89 +85,115 @@ def surprise(logits: Tensor, labels: Tensor) -> Tensor:
 
 def weighted(values: Tensor, batch: Batch) -> Tensor:
     """The mean over the batch's steps, of which padding has no weight."""
-    return (values * batch["weight"]).sum() / batch["weight"].sum()
-
-
-def _on(device: torch.device, batch: Batch) -> Batch:
-    return {name: values.to(device) for name, values in batch.items()}
+    return (values * batch["weight"]).sum() / batch["weight"].sum().clamp(min=1e-9)
 
 
 @torch.no_grad()
 def validate(model: nn.Module, batches: Mapping[str, Batch]) -> Figures:
     model.eval()
     device = next(model.parameters()).device
+    on_device = ({key: values.to(device) for key, values in b.items()} for b in batches.values())
     return {
-        name: {
-            figure: round(float(value), 4) for figure, value in model(_on(device, batch)).items()
-        }
-        for name, batch in batches.items()
+        name: {figure: round(float(value), 4) for figure, value in model(batch).items()}
+        for name, batch in zip(batches, on_device, strict=True)
     }
 
 
-class Muon(torch.optim.Optimizer):
-    """Momentum made orthogonal. PyTorch's own uses bfloat16, ten times slower on many CPUs."""
-
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for weight in group["params"]:
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.05), 0.95)
-            tall = len(update) > update.shape[1]
-            update = (update.T if tall else update) / (update.norm() + 1e-7)
-            for _ in range(5):  # Newton-Schulz, with the coefficients of Jordan et al.
-                gram = update @ update.T
-                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
-            weight.mul_(1 - group["lr"] * group["decay"])
-            weight.sub_(
-                update.T if tall else update, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5
-            )
+def mean_loss(figures: Figures) -> float:
+    return fmean(each["loss"] for each in figures.values()) if figures else math.inf
 
 
-def _optimisers(model: nn.Module, rate: float, decay: float) -> list[torch.optim.Optimizer]:
-    """Muon gets further than Adam in a short run, but applies only to weight matrices."""
-    tables = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
-    matrices = {id(p): p for p in model.parameters() if p.ndim == 2 and id(p) not in tables}
-    others = [p for p in model.parameters() if id(p) not in matrices]
-    return [
-        Muon(matrices.values(), {"lr": rate, "decay": decay}),
-        torch.optim.AdamW(others, rate, weight_decay=0),
-    ]
+class _Run:
+    """All that a checkpoint holds."""
+
+    def __init__(self, model: nn.Module, plan: Plan) -> None:
+        self._parts: list[Any] = [model, *optimisers_for(model, plan.rate, plan.decay)]
+        self.optimisers = self._parts[1:]
+        self._job = repr((plan._replace(folder=None), model))
+        self.path = plan.folder and plan.folder / "checkpoint.pt"
+        self.step = self.stale_checks = 0
+        self.best: tuple[Figures, dict[str, Tensor]] | None = None
+        if self.path and self.path.exists():
+            saved = torch.load(self.path, "cpu", weights_only=True)
+            if saved["job"] == self._job:
+                for part, state in zip(self._parts, saved["parts"], strict=True):
+                    part.load_state_dict(state)
+                self.step, self.stale_checks, self.best = saved["progress"]
+                tqdm.write(f"resuming from step {self.step}")
+
+    def check(self, figures: Figures) -> None:
+        self.stale_checks += 1
+        if not (self.best and figures) or mean_loss(figures) < mean_loss(self.best[0]):
+            self.best, self.stale_checks = (figures, copy.deepcopy(self._parts[0].state_dict())), 0
+
+    def save(self) -> None:
+        if self.path:
+            parts = [part.state_dict() for part in self._parts]
+            progress = (self.step, self.stale_checks, self.best)
+            with replacing(self.path) as partial:
+                torch.save({"job": self._job, "parts": parts, "progress": progress}, partial)
 
 
-def fit(
-    model: nn.Module,
-    batches: Iterator[Batch],
-    validation: Mapping[str, Batch],
-    steps: int,
-    rate: float = 6e-3,
-    decay: float = 0.05,
-) -> Figures:
-    """Train in place, on CUDA where there is one, and return the last validation figures."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    optimisers = _optimisers(model.to(device), rate, decay)
+@contextlib.contextmanager
+def _curves(folder: Path | None, step: int) -> Iterator[Callable[[str, float, int], None]]:
+    if folder is None:
+        yield lambda *_: None
+    else:
+        with SummaryWriter(str(folder), purge_step=step + 1) as writer:
+            yield writer.add_scalar
+
+
+def fit(model: nn.Module, lessons: Lessons, plan: Plan) -> Figures:
+    """Train in place. The weights that stay are the best on validation, whose figures return."""
+    team = Team()
+    run = _Run(model.to(team.device), plan)
+    learner = team.together(model)
     torch.set_flush_denormal(True)
-    figures: Figures = {}
-    for step in tqdm(range(1, steps + 1), "training", unit=" steps", disable=None):
-        model.train()
-        model.zero_grad()
-        model(_on(device, next(batches)))["loss"].backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        for optimiser in optimisers:
-            schedule = min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - (step - 1) / steps))
-            optimiser.param_groups[0]["lr"] = rate * schedule
-            optimiser.step()
-        if validation and step * _CHECKS % steps < _CHECKS:
-            figures = validate(model, validation)
-            for figure in next(iter(figures.values())):
-                row = ", ".join(f"{name} {each[figure]:.3f}" for name, each in figures.items())
-                tqdm.write(f"step {step}, validation {figure}: {row}")
-    model.cpu()
-    return figures
+    if run.best is None:
+        run.check(validate(model, lessons.validation))
+    every = min(max(plan.steps // _CHECKS, 1), _LONGEST_UNCHECKED)
+    steps = range(run.step + 1, plan.steps + 1)
+    hidden = not team.leads or None
+    with _curves(plan.folder if team.leads else None, run.step) as plot:
+        for step in tqdm(steps, "training", plan.steps, initial=run.step, disable=hidden):
+            if run.stale_checks >= max(_PATIENCE, plan.steps // every // 3):
+                tqdm.write(f"stopping early at step {run.step}: validation no longer improves")
+                break
+            random = np.random.default_rng([plan.seed, step])
+            batch, share = team.share(lessons.draw(random))
+            torch.manual_seed(random.integers(2**32) + team.rank)
+            model.train()
+            model.zero_grad()
+            with team.mixed_precision():
+                loss = learner(batch)["loss"]
+            (share * loss).backward()
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            schedule = min(
+                step / min(_WARM_UP_STEPS, every), 1, 1.3 * (1 - (step - 1) / plan.steps)
+            )
+            for optimiser in run.optimisers:
+                optimiser.param_groups[0]["lr"] = plan.rate * schedule
+                optimiser.step()
+            run.step = step
+            plot("training/loss", loss.item(), step)
+            if (plan.steps - step) % every == 0:
+                run.check(figures := validate(model, lessons.validation))
+                for name, each in figures.items():
+                    for figure, value in each.items():
+                        plot(f"{name}/{figure}", value, step)
+                if team.leads:
+                    run.save()
+                    tqdm.write(f"step {step}: validation loss {mean_loss(figures):.3f}")
+    assert run.best
+    model.cpu().load_state_dict(run.best[1])
+    return run.best[0]
 
 
 def save_weights(model: nn.Module, path: Path) -> None:
-    np.savez(path, **{name: value.numpy() for name, value in model.state_dict().items()})
+    """At half precision, which halves the download and changes no score."""
+    weights = {name: value.half().numpy() for name, value in model.state_dict().items()}
+    with replacing(path) as partial:
+        np.savez_compressed(partial, **weights)
 
 
 def load_weights(model: nn.Module, path: Path) -> None:

@@ -1,6 +1,6 @@
 """Two-handed playing to batches for the piano network, through the engine's own features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from sideman.music.pitch import nearest_pitch
 from sideman_training.by_root import chord_labels
 from sideman_training.corpora.arrangements import Arrangement
 from sideman_training.corpora.sheet import LeadSheet, chords_at
-from sideman_training.loop import UNKNOWN, Batch, Example, stacked
-
-_STEPS = 64
+from sideman_training.loop import UNKNOWN, Example
 
 
 def example(song: Arrangement, messages: Sequence[TimedMessage], *, clocked: bool) -> Example:
@@ -59,7 +57,16 @@ def varied_example(song: Arrangement, random: np.random.Generator) -> Example:
     messages = song.messages(
         tracks[random.choice(3, p=[0.55, 0.3, 0.15])], pedal=random.random() < 0.75
     )
-    return example(song, messages, clocked=random.random() < 0.8)
+    pace, shift = 2 ** random.uniform(-0.3, 0.3), int(random.integers(-3, 4))
+    moved: list[TimedMessage] = [
+        (time * pace, [status, first + shift * (status < midi.CONTROL), second])
+        for time, (status, first, second) in messages
+    ]
+    song = song._replace(
+        beats=[(time * pace, place) for time, place in song.beats],
+        changes=[(time * pace, chord and chord.transposed(shift)) for time, chord in song.changes],
+    )
+    return example(song, moved, clocked=random.random() < 0.85)
 
 
 def at_the_piano(sheet: LeadSheet, random: np.random.Generator) -> Arrangement:
@@ -89,18 +96,3 @@ def at_the_piano(sheet: LeadSheet, random: np.random.Generator) -> Arrangement:
     beats = [(beat * seconds, place) for beat, place in enumerate(sheet.places())]
     changes = [(start * seconds, chord) for start, chord in sheet.changes]
     return Arrangement(sheet.name, {"PIANO": played}, [], beats, changes)
-
-
-def training_batches(
-    examples: Sequence[Example], size: int, random: np.random.Generator
-) -> Iterator[Batch]:
-    lengths = np.array([len(each["bass"]) for each in examples])
-    while True:
-        chosen = random.choice(len(examples), size, p=lengths / lengths.sum())
-        starts = np.maximum(random.integers(-_STEPS, np.maximum(lengths[chosen] - _STEPS, 1)), 0)
-        yield stacked(
-            [
-                {name: values[start : start + _STEPS] for name, values in examples[index].items()}
-                for index, start in zip(chosen, starts, strict=True)
-            ]
-        )

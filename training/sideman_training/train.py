@@ -1,4 +1,4 @@
-"""`sideman train`: corpora to weights, with a record of how they were made."""
+"""`sideman train` on the public corpora: weights, with a record of how they were made."""
 
 import json
 from collections.abc import Sequence
@@ -10,44 +10,37 @@ import torch
 
 from sideman.errors import SidemanError
 from sideman_training import corpora, loop, progressions, rhythm
-from sideman_training.progressions.sequences import score
 from sideman_training.recipes import RECIPES, Job
+from sideman_training.team import Team
+from sideman_training.words import teaching
+from sideman_training.words.network import WordNetwork
 
 _LICENCES = {name: corpus.licence for name, corpus in corpora.CORPORA.items()} | {
-    "groove": "CC BY 4.0"
+    "groove": "CC BY 4.0",
+    "verse": "public domain",
 }
-_SHIPPED_CHAIN = "hdp-hsmm"
-_CHAIN_BEATS = 300_000
 
 
-def _train_chain(job: Job, path: Path) -> dict[str, Any]:
-    train, validation = (
-        corpora.load_split(job.data, job.corpora, s) for s in ("train", "validation")
-    )
-    sheets = []
-    for (
-        name,
-        songs,
-    ) in train.items():  # each corpus gives its share of the beats, if it has that many
-        beats = np.cumsum([len(song.grid) for song in songs])
-        sheets += songs[
-            : int(np.searchsorted(beats, _CHAIN_BEATS * corpora.CORPORA[name].share)) + 1
-        ]
-    chain = progressions.MODELS[_SHIPPED_CHAIN](sheets)
-    np.savez(path, **chain._asdict())
-    return {
-        "kind": _SHIPPED_CHAIN,
-        "validation": {name: score(chain, songs) for name, songs in validation.items() if songs},
-    }
+def has_corpora(folder: Path) -> bool:
+    names = (*(corpus.folder for corpus in corpora.CORPORA.values()), "groove", "gutenberg-verse")
+    return any((folder / name).is_dir() for name in names)
 
 
-def _train_network(model: str, job: Job, path: Path, steps: int, width: int) -> dict[str, Any]:
-    recipe = RECIPES[model]
-    network = recipe.network(width)
-    figures = loop.fit(network, *recipe.lessons(job, network), steps, recipe.rate, recipe.decay)
-    loop.save_weights(network, path)
+def write_record(weights: Path, record: dict[str, Any]) -> Path:
+    weights.with_suffix(".json").write_text(json.dumps(record, indent=1), "utf-8")
+    return weights
+
+
+def _train_network(model: str, job: Job, plan: loop.Plan, width: int, path: Path) -> dict[str, Any]:
+    network = RECIPES[model].network(width)
+    figures = loop.fit(network, RECIPES[model].lessons(job, network), plan)
     size = sum(weights.numel() for weights in network.parameters())
-    return {"width": width, "steps": steps, "parameters": size, "validation": figures}
+    record = {"width": width, "steps": plan.steps, "parameters": size, "validation": figures}
+    if isinstance(network, WordNetwork):
+        record |= teaching.learn_songs(job.data, network)
+    if Team().leads:
+        loop.save_weights(network, path)
+    return record
 
 
 def train(
@@ -64,29 +57,34 @@ def train(
     recipe = RECIPES.get(model, RECIPES["harmony"])
     names = [name for name in recipe.corpora if name not in leave_out]
     if leave_out and (
-        model not in ("harmony", "progressions")
+        model not in ("harmony", "progressions", "tunes")
         or not names
         or set(leave_out) - set(recipe.corpora)
     ):
-        raise SidemanError(
-            f"harmony and progressions can leave out some of {', '.join(corpora.CORPORA)}"
-        )
+        raise SidemanError("harmony, progressions and tunes can leave out some of their corpora")
     torch.manual_seed(seed)
     out.mkdir(parents=True, exist_ok=True)
     job, path = Job(data, names, np.random.default_rng(seed)), out / f"{model}.npz"
     command = f"sideman train {model} DATA --seed {seed}" + "".join(
         f" --leave-out {name}" for name in leave_out
     )
-    if model == "rhythm":
-        names, record = list(rhythm.CORPORA), {}
-        np.savez_compressed(
-            path, **{k: v.astype(np.float32) for k, v in rhythm.fit(data)._asdict().items()}
-        )
-    elif model == "progressions":
-        record = _train_chain(job, path)
-    else:
-        record = _train_network(model, job, path, steps or recipe.steps, width or recipe.width)
+    record: dict[str, Any] = {}
+    if model in RECIPES:
+        about = f"{data.resolve()} {command}"
+        plan = loop.Plan(steps or recipe.steps, recipe.rate, recipe.decay, seed, out / model, about)
+        record = _train_network(model, job, plan, width or recipe.width, path)
         command += f" --steps {record['steps']} --width {record['width']}"
+    elif model == "rhythm":
+        names, fitted = list(rhythm.CORPORA), rhythm.fit(data)._asdict()
+        np.savez_compressed(path, **{k: v.astype(np.float32) for k, v in fitted.items()})
+    elif model == "lexicon":
+        names = ["verse"]
+        np.savez_compressed(path, allow_pickle=False, **teaching.read_verse(data).tables)
+    elif model == "idioms":
+        names = list(progressions.IDIOMS.values())
+        np.savez_compressed(path, allow_pickle=False, **progressions.idiom_tables(data))
+    else:
+        chain, record = progressions.shipped_chain(job.sheets("train"), job.sheets("validation"))
+        np.savez(path, **chain._asdict())
     record |= {"corpora": {name: _LICENCES[name] for name in names}, "command": command}
-    path.with_suffix(".json").write_text(json.dumps(record, indent=1), "utf-8")
-    return path
+    return write_record(path, record) if Team().leads else path

@@ -1,13 +1,11 @@
 """The four-voice network: a recurrent memory of past sixteenths, then one voice after another."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sideman.band.voices import LOWEST, ORDER, PITCHES, REST, SIXTEENTHS
-from sideman_training.loop import Batch, Example, Network, stacked, surprise, weighted
+from sideman.band.choir import LOWEST, ORDER, PITCHES, REST, SIXTEENTHS
+from sideman_training.loop import Batch, Example, Network, excerpts, surprise, weighted
 
 _TOKENS = PITCHES + 1
 _LEAP = 13  # semitones; wider leaps share one weight
@@ -107,18 +105,7 @@ def example(steps: np.ndarray) -> Example:
     }
 
 
-def training_batches(
-    chorales: Sequence[np.ndarray],
-    hymns: Sequence[np.ndarray],
-    size: int,
-    random: np.random.Generator,
-) -> Iterator[Batch]:
-    def excerpt() -> Example:
-        pieces = hymns if random.random() < 0.25 else chorales
-        piece = pieces[int(random.integers(len(pieces)))]
-        whole = example(np.where(piece < 0, piece, piece + random.integers(-6, 6)))
-        start = max(int(random.integers(-_STEPS // 3, max(len(piece) - 2 * _STEPS // 3, 1))), 0)
-        return {name: values[start : start + _STEPS] for name, values in whole.items()}
-
-    while True:
-        yield stacked([excerpt() for _ in range(size)])
+def excerpt(piece: np.ndarray, random: np.random.Generator) -> Example:
+    """In any key."""
+    whole = example(np.where(piece < 0, piece, piece + random.integers(-6, 6)))
+    return excerpts([whole], 1, _STEPS, random)[0]

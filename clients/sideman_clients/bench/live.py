@@ -17,9 +17,9 @@ from sideman_clients.bench.rig import PERIOD, RATE, daemon, jack_server, running
 from sideman_clients.client import Subscription, request
 from sideman_clients.demo_tune import demo_take
 
-_SERVER = "sideman-bench"
-_PORTS = ("sideman-in:in", "sideman-out:out")
-_PERIOD_MS = 1e3 * PERIOD / RATE
+SERVER = "sideman-bench"
+PORTS = ("sideman-in:in", "sideman-out:out")
+PERIOD_MS = 1e3 * PERIOD / RATE
 _NOTE_GAP = 0.045  # seconds; just too long for two notes to count as one chord
 
 
@@ -36,7 +36,7 @@ def _notes(count: int) -> list[TimedMessage]:
     ]
 
 
-def _note_ons(messages: list[TimedMessage]) -> np.ndarray:
+def note_ons(messages: list[TimedMessage]) -> np.ndarray:
     return np.array([at for at, message in messages if midi.is_note_on(message)])
 
 
@@ -44,24 +44,28 @@ def _answer_times(ports: tuple[str, str], count: int) -> np.ndarray:
     """Milliseconds from each note to the last note of its answer. No answer is infinite."""
     with closing(Probe(*ports)) as probe:
         probe.play(_notes(count))
-    sent, heard = _note_ons(probe.sent), np.append(-math.inf, _note_ons(probe.heard))
+    sent, heard = note_ons(probe.sent), np.append(-math.inf, note_ons(probe.heard))
     last = heard[np.searchsorted(heard, sent + _NOTE_GAP - 0.002) - 1]
-    return 1e3 * np.where(last >= sent - _PERIOD_MS / 1e3, last - sent, math.inf)
+    return 1e3 * np.where(last >= sent - PERIOD_MS / 1e3, last - sent, math.inf)
+
+
+def bare_echo(count: int) -> np.ndarray:
+    """Its median and p99, in milliseconds."""
+    with running([sys.executable, "-m", "sideman_clients.bench.echo"]) as process:
+        assert process.stdout and process.stdout.readline()
+        times = _answer_times(("echo-in:in", "echo-out:out"), count)
+    return np.percentile(times, [50, 99], method="nearest")
 
 
 def latency(count: int) -> None:
-    with jack_server(_SERVER):
-        with running([sys.executable, "-m", "sideman_clients.bench.echo"]) as process:
-            assert process.stdout and process.stdout.readline()
-            echo = np.percentile(
-                _answer_times(("echo-in:in", "echo-out:out"), count), [50, 99], method="nearest"
-            )
+    with jack_server(SERVER):
+        echo = bare_echo(count)
         with daemon("--api", "jack", "--style", "block"):
-            ours = np.percentile(_answer_times(_PORTS, count), [50, 99], method="nearest")
+            ours = np.percentile(_answer_times(PORTS, count), [50, 99], method="nearest")
     for name, answer, bare, target in zip(("median", "p99"), ours, echo, (1, 2), strict=True):
         print(
             f"note to whole chord, {name} of {count}: {answer:.2f} ms; bare echo {bare:.2f} ms;"
-            f" {(answer - bare) / _PERIOD_MS:+.2f} periods (target {target})"
+            f" {(answer - bare) / PERIOD_MS:+.2f} periods (target {target})"
         )
 
 
@@ -79,10 +83,10 @@ def timing(seconds: float) -> None:
     """Arrival at a JACK client against each note's `time`, less the median, which is latency."""
     tune = [each for each in demo_take(int(seconds / 40) + 1).messages if each[0] < seconds]
     with (
-        jack_server(_SERVER),
+        jack_server(SERVER),
         daemon("--api", "jack", "--bpm", "96", "--pickup", "1") as band,
         Subscription("midi", "state", publish=band.events) as subscription,
-        closing(Probe(*_PORTS)) as probe,
+        closing(Probe(*PORTS)) as probe,
         ThreadPoolExecutor(1) as pool,
     ):
         listening = pool.submit(_intended_times, subscription)
@@ -108,13 +112,13 @@ def timing(seconds: float) -> None:
     print(
         f"scheduled notes, {len(errors)} in {seconds:g} s:"
         f" p99 error {np.percentile(abs(errors), 99):.2f} ms"
-        f" (target {_PERIOD_MS:.2f});"
+        f" (target {PERIOD_MS:.2f});"
         f" drift {np.median(errors[-tenth:]) - np.median(errors[:tenth]):+.2f} ms"
     )
 
 
 def start() -> None:
-    with jack_server(_SERVER):
+    with jack_server(SERVER):
         with daemon("--api", "jack"):
             pass  # warms the caches
         with daemon("--api", "jack") as band:

@@ -8,11 +8,14 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
+from sideman_clients.client import Client
 
 RATE, PERIOD = 48_000, 64  # frames
+SIDEMAN = (sys.executable, "-m", "sideman_clients")
 
 
 @contextmanager
@@ -56,25 +59,33 @@ class Daemon(NamedTuple):
     events: str
     control: str
     seconds_to_ready: float
+    takes: Path
+
+    @property
+    def client(self) -> Client:
+        return Client(self.control, self.events)
 
 
 @contextmanager
 def daemon(*options: str) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory() as folder:
         events, control = f"ipc://{folder}/events", f"ipc://{folder}/control"
+        config = f"{folder}/config.toml"  # neither the user's own settings nor their takes
+        Path(config).touch()
         command = [
-            sys.executable,
-            "-m",
-            "sideman_clients",
+            *SIDEMAN,
             "run",
             "--publish",
             events,
             "--control",
             control,
+            *("--takes", f"{folder}/takes", "--config", config),
         ]
         start = time.perf_counter()
         with running([*command, *options]) as process:
             assert process.stdout
             if not process.stdout.readline().startswith("ready"):
                 raise SidemanError("the daemon did not start")
-            yield Daemon(process, events, control, time.perf_counter() - start)
+            yield Daemon(
+                process, events, control, time.perf_counter() - start, Path(folder, "takes")
+            )

@@ -12,14 +12,15 @@ from sideman.harmony.song import save_song
 from sideman.model_store import Models
 from sideman.music.read_midi import read_take
 from sideman.settings import Settings
-from sideman_clients import render
+from sideman_clients import outputs, render
 from sideman_clients.arguments import settings_from
+from sideman_clients.loading import models_of, wiring_of
 
 
 def _targets(files: list[Path], output: str) -> list[Path]:
     path = Path(output)
     if len(files) == 1 and not (path.is_dir() or output.endswith(("/", "\\"))):
-        targets = [render.check_suffix(path)]
+        targets = [outputs.check_suffix(path, *outputs.MIDI, *outputs.SOUND)]
     elif path.is_file():
         raise SidemanError(f"{path} is a file; several inputs need a folder")
     else:
@@ -29,16 +30,8 @@ def _targets(files: list[Path], output: str) -> list[Path]:
         raise SidemanError(
             f"{uses} inputs would all be written to {name}: rename them, or use separate runs"
         )
-    inputs = {_identity(file) for file in files if file.exists()}
-    for target in targets:
-        if target.exists() and _identity(target) in inputs:
-            raise SidemanError(f"{target} is an input, and would be overwritten")
+    outputs.refuse_to_overwrite(files, targets)
     return targets
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    found = path.stat()
-    return found.st_dev, found.st_ino
 
 
 def _accompany(
@@ -47,7 +40,7 @@ def _accompany(
     take = read_take(source, arguments.track, all_tracks=settings.mode != "melody")
     engine = offline.engine_for(take, settings, models)
     events = list(engine.play_through(render.with_progress(take.playing, source.name)))
-    render.write(target, take, events, settings, arguments.sound_font)
+    render.write(target, take, events, settings, wiring_of(arguments).sound_font)
     if arguments.events:
         with replacing(target.with_suffix(".jsonl")) as partial:
             offline.write_events(partial, events)
@@ -63,7 +56,7 @@ def _accompany(
 
 def main(arguments: Namespace) -> int:
     settings = settings_from(arguments, clock="fixed" if arguments.bpm else "file")
-    models = Models(arguments.models, arguments.provider)
+    models = models_of(wiring_of(arguments))
     files, failures = arguments.files, 0
     if arguments.save_song and len(files) > 1:
         raise SidemanError("--save-song takes one input")

@@ -1,22 +1,27 @@
 import importlib
 from argparse import Namespace
 
-from sideman import values
 from sideman.errors import SidemanError
-from sideman.model_store import Models
-from sideman_clients.bench import compute
-
-_NAMES = ("decision", "accompany", "start", "latency", "timing")
+from sideman_clients.arguments import BENCHMARKS
+from sideman_clients.loading import models_of, wiring_of
 
 
 def main(arguments: Namespace) -> None:
-    for name in [values.one_of(_NAMES)(each) for each in arguments.only] or _NAMES:
-        if name in ("decision", "accompany"):
-            getattr(compute, name)(Models(arguments.models, arguments.provider))
-            continue
+    models = models_of(wiring_of(arguments))
+    for name in arguments.only or BENCHMARKS:
+        module, *given = {
+            "decision": ("compute", models),
+            "accompany": ("compute", models),
+            "commands": ("commands",),
+            "start": ("live",),
+            "latency": ("live", arguments.notes),
+            "timing": ("live", arguments.seconds),
+            "flood": ("gig",),
+            "gig": ("gig", arguments.seconds),
+            "prepare": ("prepare", arguments.data),
+        }[name]
         try:
-            live = importlib.import_module("sideman_clients.bench.live")
+            loaded = importlib.import_module(f"sideman_clients.bench.{module}")
         except OSError:  # the JACK binding loads its library on import
             raise SidemanError(f"the {name} benchmark needs JACK: `apt install jackd2`") from None
-        sizes = {"start": (), "latency": (arguments.notes,), "timing": (arguments.seconds,)}
-        getattr(live, name)(*sizes[name])
+        getattr(loaded, name)(*given)

@@ -6,19 +6,20 @@ from pathlib import Path
 
 from sideman import offline
 from sideman.errors import SidemanError
-from sideman.model_store import Models
 from sideman.music.midi import TimedMessage
 from sideman.service.synth import Synth
-from sideman_clients import render
+from sideman.service.wiring import Wiring
+from sideman_clients import outputs, render
 from sideman_clients.arguments import settings_from
 from sideman_clients.demo_tune import demo_take
+from sideman_clients.loading import models_of, wiring_of
 
 _RING_OUT = 1.5  # seconds
 
 
-def _play(messages: list[TimedMessage], arguments: Namespace) -> None:
-    with closing(Synth(arguments.sound_font)) as synth:
-        synth.play_aloud(arguments.device, arguments.buffer)
+def _play(messages: list[TimedMessage], wiring: Wiring) -> None:
+    with closing(Synth(wiring.sound_font)) as synth:
+        synth.play_aloud(wiring.device, wiring.buffer)
         print("playing Auld Lang Syne: the band has only the melody to go by", flush=True)
         start = time.perf_counter()
         for at, message in messages:
@@ -34,18 +35,22 @@ def _unused_names() -> list[Path]:
 
 
 def main(arguments: Namespace) -> None:
-    paths = [render.check_suffix(Path(arguments.output))] if arguments.output else []
+    paths = (
+        [outputs.check_suffix(arguments.output, *outputs.MIDI, *outputs.SOUND)]
+        if arguments.output
+        else []
+    )
     settings = settings_from(arguments, clock="file")
-    take = demo_take()
-    events = offline.accompany(take, settings, Models(arguments.models, arguments.provider))
+    take, wiring = demo_take(), wiring_of(arguments)
+    events = offline.accompany(take, settings, models_of(wiring))
     if not paths:
         try:
-            _play(render.mixed_down(take, events, settings), arguments)
+            _play(render.mixed_down(take, events, settings), wiring)
         except SidemanError as error:
-            if arguments.device or arguments.sound_font:
+            if wiring.device or wiring.sound_font:
                 raise
             print(f"{error}; writing files instead")
             paths = _unused_names()
     for path in paths:
-        render.write(path, take, events, settings, arguments.sound_font)
+        render.write(path, take, events, settings, wiring.sound_font)
         print(f"wrote {path.absolute()}")

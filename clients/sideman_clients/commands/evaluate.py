@@ -1,24 +1,27 @@
+import importlib
 from argparse import Namespace
+from pathlib import Path
 
 from sideman import values
-from sideman.model_store import Models
+from sideman_clients.loading import models_of, wiring_of
 from sideman_export.export import export
 from sideman_training.corpora import CORPORA
-from sideman_training.evaluation import band, chains, harmony, timing, transfer
 
 
 def main(arguments: Namespace) -> None:
-    data, split, out = arguments.data, arguments.split, arguments.output
+    data, split, out = arguments.data, arguments.split, arguments.output or Path("runs")
     names = [values.one_of(CORPORA)(name) for name in arguments.corpus] or list(CORPORA)
-    models = Models(arguments.models, arguments.provider)
-    match arguments.report:
-        case "harmony":
-            harmony.report(data, split, names, models, out)
-        case "progressions":
-            chains.report(data, split, out)
-        case "transfer":
-            transfer.report(data, out, export)
-        case "band":
-            band.report(data, split, models)
-        case "time":
-            timing.report(data, split, models)
+    models = models_of(wiring_of(arguments))
+    module, *given = {
+        "harmony": ("harmony", split, names, models, out),
+        "progressions": ("chains", split, out),
+        "transfer": ("transfer", out, export),
+        "band": ("band", split, models),
+        "time": ("timing", split, models),
+        "lyrics": ("lyrics", split, models, arguments.fluent),
+        "tunes": ("tunes", split, models, out),
+        "tune-networks": ("tune_networks", split),
+        "melody": ("melody", split, models),
+        "analysis": ("analysis", split),
+    }[arguments.report]
+    importlib.import_module(f"sideman_training.evaluation.{module}").report(data, *given)

@@ -1,13 +1,20 @@
 from argparse import Namespace
+from pathlib import Path
 
 from sideman.errors import SidemanError
+from sideman.model_store import downloads
 from sideman_clients.arguments import MODELS
 from sideman_export.export import export
 
 
 def main(arguments: Namespace) -> None:
+    if arguments.fluent:
+        from sideman_export.fluent import export_fluent  # transformers is slow to load
+
+        print(f"wrote {export_fluent(arguments.fluent, arguments.output or downloads())}")
+        return
     trained = [path for name in MODELS if (path := arguments.runs / f"{name}.npz").is_file()]
     if not trained:
         raise SidemanError(f"no trained weights in {arguments.runs}: `sideman train` makes them")
     for weights in trained:
-        print(f"wrote {export(weights, arguments.output)}")
+        print(f"wrote {export(weights, arguments.output or Path('models'))}")

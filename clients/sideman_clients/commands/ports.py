@@ -1,11 +1,12 @@
 from argparse import Namespace
 
 from sideman.errors import SidemanError
-from sideman.service.ports import first_working_api, is_keyboard, port_names
+from sideman.service.midi_systems import first_working_api, is_keyboard, port_names
+from sideman_clients.loading import wiring_of
 
 
 def main(arguments: Namespace) -> None:
-    api = arguments.api or first_working_api()
+    api = wiring_of(arguments).api or first_working_api()
     if api is None:
         raise SidemanError("no MIDI system found: load ALSA's snd-seq module, or start jackd")
     sources, sinks = port_names(api)

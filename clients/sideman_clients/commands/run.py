@@ -1,11 +1,21 @@
+import subprocess
+import sys
 from argparse import Namespace
-from dataclasses import fields
+from contextlib import ExitStack
 
-from sideman.model_store import Models
-from sideman.service.daemon import Wiring, serve
-from sideman_clients.arguments import settings_from
+from sideman.service.config import load_config
+from sideman.service.daemon import serve
+from sideman_clients.arguments import options_from
+from sideman_clients.loading import wiring_of
 
 
 def main(arguments: Namespace) -> None:
-    wiring = Wiring(**{field.name: getattr(arguments, field.name) for field in fields(Wiring)})
-    serve(settings_from(arguments), Models(arguments.models, arguments.provider), wiring)
+    config = load_config(arguments.config)
+    wiring = wiring_of(arguments, config)
+
+    def open_stage(stack: ExitStack, control: str, events: str) -> None:
+        if wiring.stage:
+            command = [sys.executable, "-P", "-m", "sideman_clients.stage.server", control, events]
+            stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
+
+    serve(config, wiring, {**config.music, **options_from(arguments)}, open_stage)

@@ -1,12 +1,27 @@
 from argparse import Namespace
+from pathlib import Path
 
-from sideman_clients.arguments import MODELS
-from sideman_training.train import train
+from sideman.errors import SidemanError
+from sideman_clients.arguments import MODELS, NETWORKS, given
+from sideman_export.export import export
+from sideman_training import own_music
+from sideman_training.train import has_corpora, train
 
 
 def main(arguments: Namespace) -> None:
-    for model in MODELS if arguments.model == "all" else [arguments.model]:
-        options = {
-            name: getattr(arguments, name) for name in ("steps", "width", "leave_out", "seed")
-        }
-        print(f"wrote {train(model, arguments.data, arguments.output, **options)}")
+    model, folder, out = arguments.model, arguments.data, arguments.output
+    options = given(arguments, ("steps", "width", "seed"))
+    if has_corpora(folder):
+        for name in MODELS if model == "all" else [model]:
+            path = train(
+                name, folder, out or Path("runs"), leave_out=arguments.leave_out, **options
+            )
+            print(f"wrote {path}")
+    elif model in NETWORKS and not arguments.leave_out:
+        options["from_scratch"] = arguments.from_scratch
+        own_music.learn(model, folder, out or Path("models"), export, **options)
+    else:
+        raise SidemanError(
+            f"{folder} holds none of the public corpora (see docs/training.md). Your own music"
+            f" can train {', '.join(NETWORKS)}, without --leave-out"
+        )

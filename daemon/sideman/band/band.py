@@ -59,7 +59,8 @@ class Band:
         self._waiting = False
         self._record = PlayedBeat()
         self.players: list[Player] = []
-        self.seat(settings)
+        self.answers = False
+        self._bars: dict[Player, tuple[Cue, Sequence[Hit]]] = {}
 
     def seat(self, settings: Settings) -> None:
         """Take up a style and its mixer settings. Drums come first, for the bass to follow."""
@@ -72,7 +73,7 @@ class Band:
                 player = PLAYERS[part.plays](part, settings.style, self._models, self._random)
             self.players.append(player)
         self.answers = any(player.answers for player in self.players)
-        self._bars: dict[Player, tuple[Cue, Sequence[Hit]]] = {}
+        self._bars.clear()
 
     def compose(self, player: Player, cue: Cue, bar_line: float) -> Sequence[Hit]:
         if player not in self._bars or self._bars[player][0] != cue:

@@ -30,8 +30,6 @@ class ChordPlayer(Player):
 class BlockPlayer(ChordPlayer):
     """Strikes the chord and its bass beneath each melody note, and lets go with it."""
 
-    answers = True
-
     def answer(self, scene: Scene, position: float | None) -> Sequence[tuple[int, float]]:
         if scene.melody is None or scene.chord is None:
             return ()

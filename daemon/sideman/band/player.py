@@ -6,7 +6,7 @@ from random import Random
 from sideman.band.form import Cue
 from sideman.band.pattern import Hit, Pattern, fitted
 from sideman.band.scene import Scene
-from sideman.band.style import LEVELS, Part, Style
+from sideman.band.style import ANSWERING, LEVELS, Part, Style
 from sideman.model_store import Models
 
 _PHRASE = 4  # bars
@@ -17,11 +17,11 @@ class Player:
 
     pitched = True
     one_at_a_time = True  # a new hit ends the last
-    answers = False  # it follows the tune note by note, through `answer`
     ticks = 0  # times a beat that `tick` is wanted
 
     def __init__(self, part: Part, style: Style, models: Models, random: Random) -> None:
         self.part, self.style, self.random = part, style, random
+        self.answers = part.plays in ANSWERING  # through `answer`
         self._figure: tuple[int, int] | None = None  # a phrase, and the pattern chosen for it
 
     def compose(self, cue: Cue, scene: Scene) -> Sequence[Hit]:

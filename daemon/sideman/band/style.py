@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from sideman.errors import SidemanError
 from sideman.files import read_text
 from sideman.music.chart import Chart
 from sideman.music.meter import Meter
+from sideman.values import Check, checked_table
 
 FORMAT = 1
 BUNDLED = Path(__file__).parents[1] / "styles"
@@ -22,7 +23,6 @@ SECTIONS = ("intro", "fill", "break", "ending")
 GROOVES = ("rock", "pop", "funk", "soul", "hiphop", "latin", "reggae", "country", "jazz", "other")
 ANSWERING = ("block", "voices")  # these answer each melody note, and need no beat
 
-Check = Callable[[Any], object]
 MIXER: dict[str, Check] = {
     "channel": values.whole(1, 16),
     "program": values.whole(1, 128),
@@ -65,20 +65,11 @@ class Style:
 
     @property
     def needs_beat(self) -> bool:
-        return any(part.plays not in ANSWERING for part in self.parts)
+        return not self.parts or any(part.plays not in ANSWERING for part in self.parts)
 
 
 def bundled_names() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.toml"))
-
-
-def checked_table(table: object, checks: Mapping[str, Check]) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise SidemanError(f"{values.shown(table)} is not a table")
-    for key in table:
-        if key not in checks:
-            raise SidemanError(f"{values.shown(key)} is not one of {', '.join(checks)}")
-    return {key: values.checked(key, value, checks[key]) for key, value in table.items()}
 
 
 def _patterns(written: object, beats: int, plays: str) -> tuple[Pattern, ...]:
@@ -166,9 +157,7 @@ def _style(name: str, table: dict[str, Any]) -> Style:
 def load_style(name: str) -> Style:
     """A bundled style by name, or a style file by path."""
     path = (
-        BUNDLED / f"{name.lower()}.toml"
-        if name.lower() in bundled_names()
-        else Path(name).expanduser()
+        BUNDLED / f"{name.lower()}.toml" if name.lower() in bundled_names() else values.path(name)
     )
     if not path.is_file():
         raise SidemanError(

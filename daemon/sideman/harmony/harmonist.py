@@ -157,6 +157,5 @@ class Harmonist:
     def _announce(self, key: Key) -> None:
         if key != self.key:
             self.key = key
-            self._log.emit(
-                "key", tonic=key.transposed(self.settings.transpose).tonic, mode=key.mode
-            )
+            sounding = key.transposed(self.settings.transpose)
+            self._log.emit("key", tonic=sounding.tonic, mode=key.mode, name=str(sounding))

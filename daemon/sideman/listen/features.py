@@ -17,7 +17,6 @@ from sideman.listen.song_memory import (
 )
 from sideman.listen.tape import COUNT, SILENT, SLOTS, STRUCK, TAPE_BEATS, TAPE_COLUMNS, fill_slots
 
-FEATURES_VERSION = 1
 NO_ONSET = 12  # beside the 12 pitch classes: no note starts on the beat
 NO_KEY = -1
 

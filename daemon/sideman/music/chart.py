@@ -1,6 +1,7 @@
 """Chord charts: `C | Am | F G`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sideman.errors import SidemanError
@@ -62,3 +63,15 @@ def _bar(symbols: list[str], before: Bar) -> Bar:
             silent = symbol.upper().replace(".", "") == "NC"
             chords.append(None if silent else Chord.parse(symbol.rstrip(",")))
     return tuple(chords[1:])
+
+
+def bar_text(symbols: Sequence[str]) -> str:
+    """A bar as a chart has it, from the chord on each of its beats."""
+    count = len(symbols)
+    step = max(
+        size
+        for size in range(1, count + 1)
+        if count % size == 0 and all(s == symbols[at - at % size] for at, s in enumerate(symbols))
+    )
+    kept = symbols[::step]
+    return " ".join("." if at and s == kept[at - 1] else s for at, s in enumerate(kept))

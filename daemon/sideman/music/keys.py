@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
+from sideman.music.chords import Chord
 from sideman.music.pitch import FLAT_NAMES, NAME_PATTERN, NAMES, SHARP_NAMES, pitch_class
 
 
@@ -30,15 +31,23 @@ class Key(NamedTuple):
         return 12 * self.minor + self.tonic
 
     @property
+    def major_tonic(self) -> int:
+        """That of the major key with the same signature."""
+        return (self.tonic + 3 * self.minor) % 12
+
+    @property
+    def home(self) -> Chord:
+        return Chord(self.tonic, "m" * self.minor, self.tonic)
+
+    @property
     def note_names(self) -> tuple[str, ...]:
         """How a musician reading in this key spells the twelve pitch classes."""
-        sharps = (self.tonic + 3 * self.minor) * 7 % 12
+        sharps = self.major_tonic * 7 % 12
         return NAMES if sharps <= 2 else SHARP_NAMES if sharps <= 6 else FLAT_NAMES
 
     @property
     def scale(self) -> frozenset[int]:
-        relative_major = self.tonic + 3 * self.minor
-        return frozenset((relative_major + step) % 12 for step in (0, 2, 4, 5, 7, 9, 11))
+        return frozenset((self.major_tonic + step) % 12 for step in (0, 2, 4, 5, 7, 9, 11))
 
     def transposed(self, semitones: int) -> "Key":
         return Key((self.tonic + semitones) % 12, self.minor)

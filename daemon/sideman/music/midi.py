@@ -1,6 +1,6 @@
 """The MIDI messages that Sideman reads and sends. Channels count from 0 here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 Message = Sequence[int]
 TimedMessage = tuple[float, Message]
@@ -11,6 +11,8 @@ VOLUME, PAN, SUSTAIN, ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 7, 10, 6
 SOSTENUTO = 66
 PLAYER_CHANNEL, DRUM_CHANNEL = 0, 9
 PLAYER_FORWARD = (CONTROL | PLAYER_CHANNEL, VOLUME, 127)  # lets one note carry over a band
+# For notes that a synth holds without our knowing. Under the pedal they would ring on.
+SILENCE = [(CONTROL | at, each, 0) for at in range(16) for each in (SUSTAIN, ALL_NOTES_OFF)]
 
 
 def is_channel_message(message: Message) -> bool:
@@ -28,3 +30,29 @@ def is_note_on(message: Message) -> bool:
 def is_note_off(message: Message) -> bool:
     kind = message[0] & 0xF0
     return kind == NOTE_OFF or (kind == NOTE_ON and message[2] == 0)
+
+
+def merged(parts: Iterable[Iterable[TimedMessage]]) -> list[TimedMessage]:
+    return sorted((timed for part in parts for timed in part), key=lambda timed: timed[0])
+
+
+class Held:
+    """The keys and pedals that a stream of messages has left down."""
+
+    def __init__(self) -> None:
+        self._releases: dict[tuple[int, int], Message] = {}
+
+    def receive(self, message: Message) -> bool:
+        """Whether the message pressed something, or released something that was down."""
+        if message[0] & 0xF0 in (NOTE_ON, NOTE_OFF):
+            name, pressed = (NOTE_OFF | message[0] & 0x0F, message[1]), is_note_on(message)
+        elif message[0] & 0xF0 == CONTROL and message[1] in (SUSTAIN, SOSTENUTO):
+            name, pressed = (message[0], message[1]), message[2] >= 64
+        else:
+            return False
+        if pressed:
+            self._releases[name] = [*name, 0]
+        return pressed or self._releases.pop(name, None) is not None
+
+    def releases(self) -> list[Message]:
+        return list(self._releases.values())

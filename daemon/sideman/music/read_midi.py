@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +13,12 @@ from sideman.errors import SidemanError
 from sideman.music import midi
 from sideman.music.meter import Meter
 from sideman.music.midi import TimedMessage
+from sideman.music.repair_midi import repaired
 from sideman.music.timeline import Timeline
 
 LARGEST_FILE = 50_000_000  # bytes
 LONGEST_TAKE = 12 * 3600.0  # seconds
 _MOST_BEATS = 500_000
-_LONGEST_CUT_EVENT = 8  # bytes
 _MELODY_NAME = re.compile(r"melod|vocal|voice|\bvox\b|\blead\b|soprano|\btune\b|player", re.I)
 
 
@@ -34,28 +35,19 @@ class Take(NamedTuple):
         return self.messages[: last + 1]
 
 
-def _readings(data: bytes) -> list[bytes]:
-    """The file itself or, if it was cut short, the file ended at each of its last bytes."""
-    start = 0
-    while start + 8 <= len(data):
-        end = start + 8 + struct.unpack_from(">I", data, start + 4)[0]
-        if end > len(data) and data[start : start + 4] == b"MTrk":
-            tracks = (data[start + 8 : len(data) - cut] for cut in range(_LONGEST_CUT_EVENT))
-            return [data[: start + 4] + struct.pack(">I", len(track)) + track for track in tracks]
-        start = end
-    return [data]
-
-
 def _parsed(path: Path, data: bytes) -> symusic.types.Score:
-    for reading in _readings(data):
-        try:
-            return symusic.Score.from_midi(reading, sanitize_data=True)
-        except (RuntimeError, ValueError, IndexError) as error:
-            cause = str(error).removeprefix("MiniMidi: ").removesuffix(": iostream error")
-    raise SidemanError(f"{path} is damaged: {cause}")
+    try:
+        return symusic.Score.from_midi(data, sanitize_data=True)
+    except (RuntimeError, ValueError, IndexError):
+        data = repaired(data)
+    try:
+        return symusic.Score.from_midi(data, sanitize_data=True)
+    except (RuntimeError, ValueError, IndexError) as error:
+        cause = str(error).removeprefix("MiniMidi: ").removesuffix(": iostream error")
+        raise SidemanError(f"{path} is damaged: {cause}") from None
 
 
-def _score(path: Path) -> symusic.types.Score:
+def read_score(path: Path) -> symusic.types.Score:
     if path.stat().st_size > LARGEST_FILE:
         raise SidemanError(f"{path} is over the limit of {LARGEST_FILE // 10**6} MB")
     data = path.read_bytes()
@@ -73,7 +65,7 @@ def _score(path: Path) -> symusic.types.Score:
     return score
 
 
-def _tracks(score: symusic.types.Score) -> list[symusic.types.Track]:
+def tracks_of(score: symusic.types.Score) -> list[symusic.types.Track]:
     """Those with notes. symusic starts a new one at each program change, which is undone here."""
     tracks: list[symusic.types.Track] = []
     for track in (each for each in score.tracks if each.notes):
@@ -101,7 +93,7 @@ def _takes_turns(first: symusic.types.Track, second: symusic.types.Track) -> boo
     )
 
 
-def _timeline(score: symusic.types.Score) -> Timeline:
+def timeline_of(score: symusic.types.Score) -> Timeline:
     tempos = {0.0: 0.5} | {t.time / score.tpq: t.mspq / 1e6 for t in score.tempos if t.mspq > 0}
     meters = {0.0: Meter()} | {
         s.time / score.tpq: Meter(s.numerator, s.denominator)
@@ -112,13 +104,25 @@ def _timeline(score: symusic.types.Score) -> Timeline:
 
 
 def _tunefulness(track: symusic.types.Track, most_notes: int) -> float:
-    """A melody is named so, or else is one note at a time, high, and there for much of the song."""
+    """A melody is named so, or else could be sung: one note at a time, mostly by step, within a
+    voice's range, and there for much of the song."""
     notes = track.notes.numpy()
-    single = len(np.unique(notes["time"])) / len(notes["time"])
-    height = min(float(np.median(notes["pitch"])), 76) / 12
-    variety = min(len(np.unique(notes["pitch"])), 8) / 8
-    presence = min(4 * len(notes["time"]) / most_notes, 1)
-    return 10 * bool(_MELODY_NAME.search(track.name)) + 3 * single + height + variety + 2 * presence
+    order = notes["time"].argsort(kind="stable")
+    times, pitches = notes["time"][order], notes["pitch"][order].astype(int)
+    single = len(np.unique(times)) / len(times)
+    low, middle, high = np.percentile(pitches, [5, 50, 95])
+    height = min(middle, 68) / 12 - max(middle - 80, 0) / 12
+    width = max(high - low - 16, 0) / 12
+    stepwise = np.count_nonzero(abs(np.diff(pitches)) <= 4) / len(times)
+    variety = min(len(np.unique(pitches)), 8) / 8
+    presence = min(3 * len(times) / most_notes, 1)
+    sung = 3 * single + 1.5 * height - width + 2 * stepwise + 2 * variety + 2 * presence
+    return float(10 * bool(_MELODY_NAME.search(track.name)) + sung)
+
+
+def melody_among(tracks: Sequence[symusic.types.Track]) -> int:
+    most_notes = max(len(track.notes) for track in tracks)
+    return max(range(len(tracks)), key=lambda at: _tunefulness(tracks[at], most_notes))
 
 
 def _messages(track: symusic.types.Track, channel: int) -> list[tuple[int, int, list[int]]]:
@@ -138,8 +142,8 @@ def _messages(track: symusic.types.Track, channel: int) -> list[tuple[int, int, 
 
 def read_take(path: Path, track: int | None = None, *, all_tracks: bool = False) -> Take:
     """The melody, all pitched tracks, or `track`, counted from 1 among those that have notes."""
-    score = _score(path)
-    tracks = dict(enumerate(_tracks(score), 1))
+    score = read_score(path)
+    tracks = dict(enumerate(tracks_of(score), 1))
     pitched = [number for number, each in tracks.items() if not each.is_drum]
     names = {number: f"{number} {each.name.strip()!r}" for number, each in tracks.items()}
     if not pitched:
@@ -151,12 +155,11 @@ def read_take(path: Path, track: int | None = None, *, all_tracks: bool = False)
     elif all_tracks:
         chosen = pitched
     else:
-        most_notes = max(len(tracks[number].notes) for number in pitched)
-        chosen = [max(pitched, key=lambda number: _tunefulness(tracks[number], most_notes))]
+        chosen = [pitched[melody_among([tracks[number] for number in pitched])]]
     channels = [channel for channel in range(16) if channel != midi.DRUM_CHANNEL]
     rows = [row for at, n in enumerate(chosen) for row in _messages(tracks[n], channels[at % 15])]
     rows.sort(key=lambda row: row[:2])
-    timeline = _timeline(score)
+    timeline = timeline_of(score)
     quarters = np.array([row[0] for row in rows]) / score.tpq
     seconds = np.interp(quarters, *timeline.knots())
     if seconds[-1] > LONGEST_TAKE or quarters[-1] > _MOST_BEATS or quarters[0] < 0:

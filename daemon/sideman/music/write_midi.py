@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import mido
 import numpy as np
@@ -13,29 +14,42 @@ _TICKS = 1920  # a quarter note
 _SLOWEST = 0xFFFFFF  # microseconds a quarter note
 
 
-def _track(name: str, ticks: Sequence[int], messages: Sequence[mido.Message]) -> mido.MidiTrack:
-    for message, delta in zip(messages, np.diff(ticks, prepend=0).tolist(), strict=True):
-        vars(message)["time"] = delta  # the checked setter costs more than the rest together
-    return mido.MidiTrack([mido.MetaMessage("track_name", name=name), *messages])
+class Mark(NamedTuple):
+    time: float
+    kind: str  # lyrics or marker
+    text: str
 
 
-def write_midi(path: Path, timeline: Timeline, parts: Mapping[str, Sequence[TimedMessage]]) -> None:
-    """One named track for each part, after a track with the tempo map."""
+def _track(name: str, timed: list[tuple[int, mido.Message]]) -> mido.MidiTrack:
+    timed.sort(key=lambda pair: pair[0])
+    last = 0
+    for tick, message in timed:
+        vars(message)["time"], last = tick - last, tick  # the checked setter is the slowest part
+    return mido.MidiTrack([mido.MetaMessage("track_name", name=name), *(m for _, m in timed)])
+
+
+def write_midi(
+    path: Path,
+    timeline: Timeline,
+    parts: Mapping[str, Sequence[TimedMessage]],
+    marks: Mapping[str, Sequence[Mark]] | None = None,
+) -> None:
+    """One named track for each part, after one named `tempo`. Any of them may have marks."""
     tempos = [(at, min(max(round(length * 1e6), 1), _SLOWEST)) for at, length in timeline.tempos]
-    marks = [(at, mido.MetaMessage("set_tempo", tempo=tempo)) for at, tempo in tempos]
-    marks += [
+    changes = [(at, mido.MetaMessage("set_tempo", tempo=tempo)) for at, tempo in tempos]
+    changes += [
         (at, mido.MetaMessage("time_signature", numerator=meter[0], denominator=meter[1]))
         for at, meter in timeline.meters
     ]
-    marks.sort(key=lambda mark: mark[0])
-    file = mido.MidiFile(ticks_per_beat=_TICKS)
-    file.tracks.append(
-        _track("tempo", [round(at * _TICKS) for at, _ in marks], [m for _, m in marks])
-    )
     # Notes are placed by the tempos as rounded for the file, so that no error builds up.
     quarters, seconds = Timeline([(at, tempo / 1e6) for at, tempo in tempos], []).knots()
-    for name, timed in parts.items():
-        ticks = np.rint(np.interp([time for time, _ in timed], seconds, quarters) * _TICKS)
-        messages = [mido.Message.from_bytes(message) for _, message in timed]
-        file.tracks.append(_track(name, ticks.astype(int).tolist(), messages))
+    file = mido.MidiFile(ticks_per_beat=_TICKS, charset="utf-8")
+    for name, timed in [("tempo", ()), *parts.items()]:
+        texts = (marks or {}).get(name, ())
+        times = [mark.time for mark in texts] + [time for time, _ in timed]
+        ticks = np.rint(np.interp(times, seconds, quarters) * _TICKS).astype(int).tolist()
+        messages = [mido.MetaMessage(kind, text=text) for _, kind, text in texts]
+        messages += [mido.Message.from_bytes(message) for _, message in timed]
+        first = [] if file.tracks else [(round(at * _TICKS), change) for at, change in changes]
+        file.tracks.append(_track(name, [*first, *zip(ticks, messages, strict=True)]))
     file.save(path)

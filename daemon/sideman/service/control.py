@@ -1,71 +1,120 @@
-"""The control socket's requests and replies."""
+"""Carrying out requests, whether they come from the control socket or from a pedal."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-
-from sideman import values
-from sideman.band.style import checked_table
-from sideman.commands import COMMANDS, action_for
+from sideman.commands import Action, action_for
 from sideman.errors import SidemanError, explain
 from sideman.harmony.song import save_song
-from sideman.music import midi
+from sideman.model_store import Models
+from sideman.pulse.choose import pulse_for
+from sideman.requests import check_request
+from sideman.service.config import save_control
+from sideman.service.controls import Control, Controls, requests_for
+from sideman.service.inputs import Source
+from sideman.service.lyricist import Lyricist
 from sideman.service.realtime import RealTimeLoop
+from sideman.service.recorder import Recorder
+from sideman.service.setlist import SetList
+from sideman.settings import Settings
 
 _PATIENCE = 5.0  # seconds
 
 
-def _message(given: object) -> list[int]:
-    if not isinstance(given, list) or not 1 <= len(given) <= 3:
-        raise SidemanError("give one MIDI message, such as [144, 60, 100]")
-    message = [values.whole(0, 255)(byte) for byte in given]
-    if message[0] <= midi.SYSTEM and not midi.is_channel_message(message):
-        raise SidemanError(f"{message} is not a whole MIDI message")
-    return message
+@dataclass
+class Desk:
+    """It runs on the control thread. Files are read and written here, never in the loop."""
 
+    loop: RealTimeLoop
+    models: Models
+    controls: Controls
+    setlist: SetList
+    config_path: Path
+    lyricist: Lyricist | None
+    recorder: Recorder | None
+    _source: Source = field(default_factory=Source)
 
-def _argument(arguments: dict[str, Any], name: str, check: Any) -> Any:
-    if name not in arguments:
-        raise SidemanError(f"the request needs {name!r}")
-    return checked_table(arguments, {name: check})[name]
+    def reply_to(self, frames: list[bytes]) -> dict[str, Any]:
+        try:
+            (frame,) = frames
+            request = json.loads(frame)
+        except (ValueError, RecursionError):
+            request = None
+        try:
+            command, arguments = check_request(request)
+            own = self._commands().get(command)
+            result = own(**arguments) if own else self._perform(action_for(command, arguments))
+        except TimeoutError:
+            return {"ok": False, "error": "the engine did not answer"}
+        # The last two come from odd paths.
+        except (SidemanError, OSError, RuntimeError, ValueError) as error:
+            return {"ok": False, "error": explain(error)}
+        return {"ok": True, **(result if isinstance(result, dict) else {})}
 
+    def _commands(self) -> dict[str, Callable[..., object]]:
+        return {
+            "status": self._status,
+            "midi": lambda bytes: self.loop.play(self._source, bytes).result(_PATIENCE),
+            "save": self._save,
+            "accept": lambda **which: self._lyrics().accept(**which),
+            "redraw": lambda **which: self._lyrics().redraw(**which),
+            "keep": self._keep,
+            "song": lambda **which: self._load(self.setlist.choose(**which)),
+            "next": lambda: self._load(self.setlist.step(1)),
+            "previous": lambda: self._load(self.setlist.step(-1)),
+            "setlist": self._choose_list,
+            "learn": self._learn,
+            "map": self._map,
+        }
 
-def _carry_out(frames: list[bytes], loop: RealTimeLoop) -> dict[str, Any]:
-    try:
-        (frame,) = frames
-        request = json.loads(frame)
-    except (ValueError, RecursionError):
-        request = None
-    if not isinstance(request, dict):
-        raise SidemanError('a request is one frame of JSON, such as {"cmd": "status"}')
-    command = values.checked(
-        "cmd", request.pop("cmd", None), values.one_of((*COMMANDS, "midi", "save"))
-    )
-    if command == "midi":
-        message = _argument(request, "bytes", _message)
-        loop.submit(lambda engine: engine.hear(message)).result(_PATIENCE)
-    elif command == "save":
-        path = Path(_argument(request, "path", values.text)).expanduser()
-        tape = loop.submit(lambda engine: engine.conductor.harmonist.guesser.song)
-        save_song(cast(np.ndarray, tape.result(_PATIENCE)), path)
-    else:
-        result = loop.submit(action_for(str(command), request)).result(_PATIENCE)
-        return result if isinstance(result, dict) else {}
-    return {}
+    def _perform(self, action: Action) -> Any:
+        return self.loop.submit(action).result(_PATIENCE)
 
+    def _status(self) -> dict[str, Any]:
+        return self._perform(action_for("status", {})) | {
+            "lyrics": self.lyricist.latest() if self.lyricist else [],
+            "most_waiting": self.loop.most_waiting,
+        }
 
-def reply_to(frames: list[bytes], loop: RealTimeLoop) -> bytes:
-    try:
-        reply = {"ok": True, **_carry_out(frames, loop)}
-    except TimeoutError:
-        reply = {"ok": False, "error": "the engine did not answer"}
-    except (
-        SidemanError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ) as error:  # the last two from odd paths
-        reply = {"ok": False, "error": explain(error)}
-    return json.dumps(reply).encode()
+    def _save(self, path: Path) -> None:
+        save_song(self._perform(lambda engine: engine.conductor.harmonist.guesser.song), path)
+
+    def _lyrics(self) -> Lyricist:
+        if self.lyricist is None:
+            raise SidemanError("lyrics are off")
+        return self.lyricist
+
+    def _keep(self) -> dict[str, str]:
+        if self.recorder is None:
+            raise SidemanError("recording is off")
+        return self.recorder.keep()
+
+    def _load(self, settings: Settings) -> None:
+        pulse = pulse_for(settings, self.models)
+        self._perform(lambda engine: engine.transport.load(settings, pulse))
+        if self.lyricist:
+            self.lyricist.new_song()
+        if self.recorder:
+            self.recorder.new_song()
+        self.loop.report(**self.setlist.summary())
+
+    def _choose_list(self, name: str) -> None:
+        self.setlist.choose_list(name)
+        self.loop.report(**self.setlist.summary())
+
+    def _learn(self, command: str | None = None) -> None:
+        """With no command, it stops waiting."""
+        if command is not None:
+            requests_for(command, self.config_path.parent)
+        self.controls.learning = command
+        self.loop.report(learning=command)
+
+    def _map(self, control: str, command: str) -> None:
+        parsed = Control.parse(control)
+        self.controls.mapped[parsed] = requests_for(command, self.config_path.parent)
+        self._learn()
+        self.loop.announce("notice", text=f"{parsed} is now {command}")
+        save_control(self.config_path, parsed, command)

@@ -1,13 +1,16 @@
-"""`sideman run`: ports, sound and sockets around the engine."""
+"""`sideman run`: ports, sound, sockets, lyrics and recording around the engine."""
 
+import contextlib
+import hashlib
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import zmq
 
@@ -15,101 +18,197 @@ from sideman.engine import Engine
 from sideman.errors import SidemanError
 from sideman.jit import is_first_start
 from sideman.model_store import Models
+from sideman.music import midi
 from sideman.pulse.choose import pulse_for
 from sideman.pulse.link import LinkPulse
-from sideman.service.control import reply_to
-from sideman.service.endpoints import default_endpoint
+from sideman.requests import Request
+from sideman.service.config import Config
+from sideman.service.control import Desk
+from sideman.service.controls import Controls
+from sideman.service.endpoints import default_endpoint, private_folder
 from sideman.service.link import LinkSession
-from sideman.service.ports import Ports, first_working_api
+from sideman.service.lyricist import Lyricist
+from sideman.service.midi_systems import first_working_api
+from sideman.service.notify import Watchdog, notify
+from sideman.service.ports import Ports
 from sideman.service.realtime import Outputs, RealTimeLoop
+from sideman.service.recorder import Recorder
+from sideman.service.setlist import SetList
 from sideman.service.sockets import bound
 from sideman.service.synth import Synth
 from sideman.service.warm_up import warm_up
-from sideman.settings import Settings
+from sideman.service.wiring import Wiring
+from sideman.takes import Shelf
 
-_LOOK_UP = 250  # milliseconds between looks for a signal, in the control thread only
+_LOOK_UP = 0.25  # seconds between looks for a signal or a port, in the control thread only
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
-@dataclass(frozen=True)
-class Wiring:
-    api: str | None = None
-    inputs: Sequence[str] = ()
-    outputs: Sequence[str] = ()
-    thru: bool = False
-    echo_window: float = 20.0  # milliseconds
-    sound: str | None = None  # on, or auto to go on without a device
-    device: str | None = None
-    sound_font: Path | None = None
-    buffer: float = 10.0  # milliseconds
-    publish: str | None = None
-    control: str | None = None
-
-
 def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # the log may be on the disk that has just filled
+        print(text, file=sys.stderr, flush=True)
 
 
-def _connect(stack: ExitStack, wiring: Wiring, loop: RealTimeLoop) -> list[str]:
-    """Open the ports and the synth, and describe them."""
-    ports, synths, described = [], [], []
-    api = wiring.api or first_working_api()
-    if api:
-        opened = stack.enter_context(
-            closing(Ports(api, wiring.inputs, wiring.outputs, loop.arrive))
+def _post(pedals: zmq.Socket, request: Request) -> None:
+    with contextlib.suppress(zmq.Again):  # a flood of commands
+        pedals.send_json(request, zmq.NOBLOCK)
+
+
+@contextlib.contextmanager
+def _running(endpoint: str) -> Iterator[bool]:
+    """Whether the last daemon here never got as far as releasing its notes."""
+    mark = private_folder() / f"running-{hashlib.sha256(endpoint.encode()).hexdigest()[:12]}"
+    crashed = mark.exists()
+    with contextlib.suppress(OSError):
+        mark.touch()
+    yield crashed
+    mark.unlink(missing_ok=True)
+
+
+class _Daemon:
+    def __init__(self, stack: ExitStack, config: Config, wiring: Wiring, setlist: SetList) -> None:
+        self._stack, self._wiring = stack, wiring
+        settings, models = setlist.settings, Models(wiring.models, wiring.provider)
+        if wiring.lyrics == "fluent":
+            models.path("fluent", ".onnx")
+        engine = Engine(settings, models, pulse := pulse_for(settings, models))
+        context = stack.enter_context(zmq.Context())
+        self._control, publisher = (
+            stack.enter_context(bound(context, kind, given or default_endpoint(name)))
+            for kind, given, name in (
+                (zmq.REP, wiring.control, "control"),
+                (zmq.PUB, wiring.publish, "events"),
+            )
         )
-        ports.append(opened.send)
-        described += [f"{api} MIDI", *(f"from {name}" for name in opened.listening)]
-        described += [f"to {name}" for name in opened.playing]
-    elif wiring.inputs or wiring.outputs:
-        raise SidemanError("--in and --out need a MIDI system, and none was found")
-    else:
-        _say("no MIDI system found: taking notes over ZeroMQ (`sideman ctl midi 144 60 100`)")
-    if wiring.sound:
-        try:
-            synth = stack.enter_context(closing(Synth(wiring.sound_font)))
-            described.append(f"sound through {synth.play_aloud(wiring.device, wiring.buffer)}")
-            synths.append(synth.send)
-        except SidemanError as error:
-            if wiring.sound != "auto" or wiring.device or wiring.sound_font:
-                raise
-            _say(f"{error}: going on without sound")
-    loop.outputs = Outputs(ports, synths, wiring.thru)
-    return described
+        self.control_at, self.events_at = (
+            socket.get_string(zmq.LAST_ENDPOINT) for socket in (self._control, publisher)
+        )
+        self._pedals = stack.enter_context(bound(context, zmq.PULL, "inproc://pedals"))
+        pressed = stack.enter_context(context.socket(zmq.PUSH))
+        pressed.linger = 0
+        pressed.connect("inproc://pedals")
+        controls = Controls(config.controls, partial(_post, pressed), bool(config.songs))
+        self._loop = loop = RealTimeLoop(engine, publisher, controls, wiring.echo_window / 1000)
+        self._ports = self._open_ports()
+        self._sound, synths = self._open_sound()
+        loop.outputs = Outputs([self._ports.send] if self._ports else [], synths, wiring.thru)
+        if is_first_start():
+            _say("first start: compiling for this processor, which takes a few seconds")
+        warm_up(models)
+        recorder = None
+        if wiring.record:
+            recorder = Recorder(Shelf(wiring.takes), wiring.take_budget * 1e6, self._recording)
+            loop.listeners.append(stack.enter_context(closing(recorder)).hear)
+        if stack.enter_context(_running(self.control_at)):
+            loop.before_first_note = midi.SILENCE  # for a synth that is connected only later
+        loop.begin()
+        for send in loop.outputs.ports if loop.before_first_note else ():
+            loop.send_unannounced(send, midi.SILENCE)
+        self._playing: Future[None] = stack.enter_context(
+            ThreadPoolExecutor(1, "real-time")
+        ).submit(loop.run)
+        stack.callback(loop.quit)
+        if isinstance(pulse, LinkPulse):
+            stack.enter_context(closing(LinkSession(pulse, loop)))
+        lyricist = None
+        if wiring.lyrics != "off":
+            arguments = [str(wiring.models or ""), wiring.provider, wiring.lyrics]
+            lyricist = Lyricist(loop, lambda: engine.transport.settings, arguments)
+            loop.listeners.append(stack.enter_context(closing(lyricist)).hear)
+        self._desk = Desk(loop, models, controls, setlist, config.path, lyricist, recorder)
+        loop.report(recording=wiring.record, sound=bool(synths), learning=None, **setlist.summary())
+        if self._ports:
+            self._ports.rescan()
+        self._report_ports()
+
+    def _open_ports(self) -> Ports | None:
+        wiring = self._wiring
+        if api := wiring.api or first_working_api():
+            ports = self._stack.enter_context(closing(Ports(api, wiring, self._loop)))
+            ports.open()
+            return ports
+        if wiring.inputs or wiring.outputs:
+            raise SidemanError("--in and --out need a MIDI system, and none was found")
+        _say("no MIDI system found: play on the stage page, or send notes over ZeroMQ")
+        return None
+
+    def _open_sound(self) -> tuple[list[str], list[Callable[[midi.Message], None]]]:
+        wiring = self._wiring
+        if wiring.sound != "off":
+            try:
+                synth = self._stack.enter_context(closing(Synth(wiring.sound_font)))
+                driver = synth.play_aloud(wiring.device, wiring.buffer)
+                return [f"sound through {driver}"], [synth.send]
+            except SidemanError as error:
+                if wiring.sound != "auto" or wiring.device or wiring.sound_font:
+                    raise
+                _say(f"{error}: going on without sound")
+        return [], []
+
+    def _notice(self, text: str) -> None:
+        self._loop.announce("notice", text=text)
+        _say(text)
+
+    def _recording(self, works: bool, problem: str | None) -> None:
+        self._loop.report(recording=works)
+        self._notice(problem or "recording again")
+
+    def _report_ports(self) -> None:
+        ports = self._ports
+        self._loop.report(
+            inputs=[*ports.listening] if ports else [], outputs=[*ports.playing] if ports else []
+        )
+        if ports and ports.missing:
+            self._notice(f"waiting for {', '.join(ports.missing)}")
+
+    def describe(self) -> list[str]:
+        ports, described = self._ports, []
+        if ports:
+            described += [f"{ports.api} MIDI", *(f"from {name}" for name in ports.listening)]
+            described += [f"to {name}" for name in ports.playing]
+        return [*described, *self._sound, f"events {self.events_at}", f"control {self.control_at}"]
+
+    def attend(self, stopping: threading.Event) -> Future[None]:
+        """Answer requests and look after the ports. The result is the real-time loop's."""
+        poller, watchdog, looked = zmq.Poller(), Watchdog(self._loop), 0.0
+        for socket in (self._control, self._pedals):
+            poller.register(socket, zmq.POLLIN)
+        while not (stopping.is_set() or self._playing.done()):
+            for socket, _ in poller.poll(round(1000 * _LOOK_UP)):
+                reply = self._desk.reply_to(socket.recv_multipart())
+                if socket is self._control:
+                    socket.send_json(reply)
+                elif not reply["ok"]:
+                    self._loop.announce("notice", text=reply["error"])
+            if time.monotonic() - looked >= _LOOK_UP:
+                looked = time.monotonic()
+                watchdog.check()
+                if self._ports and self._ports.server_has_gone:
+                    raise SidemanError("the JACK server has stopped: start it, and then Sideman")
+                if self._ports and self._ports.rescan():
+                    self._report_ports()
+        return self._playing
 
 
-def serve(settings: Settings, models: Models, wiring: Wiring) -> None:
-    """Play until a signal says to stop."""
+def serve(
+    config: Config,
+    wiring: Wiring,
+    options: dict[str, Any],
+    alongside: Callable[[ExitStack, str, str], None],
+) -> None:
+    """Play until a signal says to stop. `alongside` may start a client of the two endpoints."""
     stopping = threading.Event()
     for name in _STOP_SIGNALS:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: stopping.set())
-    settings = replace(settings, monitor=bool(wiring.sound) or wiring.thru)
-    events_at = wiring.publish or default_endpoint("events")
-    control_at = wiring.control or default_endpoint("control")
+    setlist = SetList(config, options, monitor=wiring.sound != "off" or wiring.thru)
     with ExitStack() as stack:
-        pulse = pulse_for(settings, models)
-        context = stack.enter_context(zmq.Context())
-        control = stack.enter_context(bound(context, zmq.REP, control_at))
-        publisher = stack.enter_context(bound(context, zmq.PUB, events_at))
-        loop = RealTimeLoop(Engine(settings, models, pulse), publisher, wiring.echo_window / 1000)
-        described = _connect(stack, wiring, loop)
-        if is_first_start():
-            _say("first start: compiling for this processor, which takes a little while")
-        warm_up(models)
-        loop.begin()
-        playing = stack.enter_context(ThreadPoolExecutor(1, "real-time")).submit(loop.run)
-        stack.callback(loop.quit)
-        if isinstance(pulse, LinkPulse):
-            stack.enter_context(closing(LinkSession(pulse, loop)))
+        daemon, settings = _Daemon(stack, config, wiring, setlist), setlist.settings
         clock = f"clock {settings.clock}" if settings.clock else "no clock"
-        described = [f"style {settings.style.name}", clock, *described]
-        described += [
-            f"events {publisher.get_string(zmq.LAST_ENDPOINT)}",
-            f"control {control.get_string(zmq.LAST_ENDPOINT)}",
-        ]
-        print("ready: " + ", ".join(described), flush=True)
-        while not (stopping.is_set() or playing.done()):
-            if control.poll(_LOOK_UP):
-                control.send(reply_to(control.recv_multipart(), loop))
+        described = ", ".join([f"style {settings.style.name}", clock, *daemon.describe()])
+        print(f"ready: {described}", flush=True)
+        notify("READY=1")
+        alongside(stack, daemon.control_at, daemon.events_at)
+        playing = daemon.attend(stopping)
+        notify("STOPPING=1")
     playing.result()

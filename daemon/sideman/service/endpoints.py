@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sideman.errors import SidemanError
 
+_SERVICE = Path("/run/sideman")  # the system unit's, which has no login to share
 _WINDOWS_PORTS = {"events": 5871, "control": 5872}
 
 
@@ -17,6 +18,12 @@ def private_folder() -> Path:
         folder = Path(base, "sideman")  # the temporary folder is the user's own
         folder.mkdir(exist_ok=True)
         return folder
+    if (
+        _SERVICE.is_dir()
+        and _SERVICE.stat().st_uid == os.getuid()
+        and runtime in ("", f"/run/user/{os.getuid()}")
+    ):
+        return _SERVICE
     folder = Path(base, f"sideman-{os.getuid()}")
     folder.mkdir(0o700, exist_ok=True)
     found = folder.lstat()

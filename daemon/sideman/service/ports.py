@@ -1,137 +1,126 @@
-"""MIDI ports, through python-rtmidi."""
+"""The daemon's MIDI ports: a virtual pair, and others that come and go."""
 
-import re
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import rtmidi
 
 from sideman.errors import SidemanError
+from sideman.music import midi
 from sideman.music.midi import Message
-from sideman.service.quiet import quiet_libraries
+from sideman.service.inputs import Source
+from sideman.service.jack_watch import JackWatch
+from sideman.service.midi_systems import find_port, is_keyboard, new_client
+from sideman.service.realtime import RealTimeLoop
+from sideman.service.wiring import Input, Wiring
 
-# In order of preference: rtmidi's own libjack cannot reach PipeWire, whose ALSA ports work.
-APIS = {
-    "alsa": rtmidi.API_LINUX_ALSA,
-    "coremidi": rtmidi.API_MACOSX_CORE,
-    "winmm": rtmidi.API_WINDOWS_MM,
-    "jack": rtmidi.API_UNIX_JACK,
-}
-_ADVICE = {
-    "jack": "no JACK server is running: start jackd, or use --api alsa",
-    "alsa": "there is no ALSA sequencer (/dev/snd/seq): try `modprobe snd-seq` or --api jack",
-}
-_NOT_A_KEYBOARD = re.compile(
-    r"sideman|through|virmidi|virtual|\bIAC\b|loop|network|pipewire-", re.I
-)
-_JACK_HARDWARE = re.compile(r"^(system|system_midi|a2j|alsa_midi|Midi-Bridge):")
-_FIRST_SOFTWARE_CLIENT = 128  # ALSA numbers sound cards below this
 _DRAIN = 0.05  # seconds for the last messages to leave
 
 
-def _client(kind: Callable[..., Any], api: str, name: str) -> Any:
-    if APIS[api] not in rtmidi.get_compiled_api():
-        raise SidemanError(f"there is no {api} MIDI on this kind of system")
-    try:
-        with quiet_libraries():
-            return kind(APIS[api], name)
-    except rtmidi.RtMidiError as error:
-        raise SidemanError(_ADVICE.get(api, f"cannot open {api} MIDI: {error}")) from None
-
-
-def port_names(api: str) -> tuple[list[str], list[str]]:
-    """The ports to listen to, and those to play into."""
-    names = []
-    for kind in (rtmidi.MidiIn, rtmidi.MidiOut):
-        client = _client(kind, api, "sideman-scan")
-        names.append(client.get_ports())
-        client.delete()
-    return names[0], names[1]
-
-
-def first_working_api() -> str | None:
-    for api in APIS:
-        try:
-            port_names(api)
-        except SidemanError:
-            continue
-        return api
-    return None
-
-
-def is_keyboard(api: str, name: str) -> bool:
-    """Whether a port looks like hardware. Software ports may well carry the band's own notes."""
-    if _NOT_A_KEYBOARD.search(name):
-        return False
-    if api == "alsa" and (address := re.search(r" (\d+):\d+$", name)):
-        return int(address[1]) < _FIRST_SOFTWARE_CLIENT
-    return api != "jack" or bool(_JACK_HARDWARE.match(name))
-
-
-def find_port(wanted: str, names: Sequence[str], direction: str) -> str:
-    others = [name for name in names if not name.startswith("sideman-")]
-    found = [n for n in others if n == wanted] or [n for n in others if wanted.lower() in n.lower()]
-    if not found:
-        there = ", ".join(map(repr, others)) or "none"
-        raise SidemanError(f"no MIDI {direction} is called {wanted!r}; those here: {there}")
-    return found[0]
+class _Keyboard(NamedTuple):
+    port: Any
+    source: Source
 
 
 class Ports:
-    """A virtual input and output, and any others by name. `arrive` runs on rtmidi's threads."""
+    """Call `rescan` now and then: no MIDI system says when a port is unplugged."""
 
-    def __init__(
-        self,
-        api: str,
-        inputs: Sequence[str],
-        outputs: Sequence[str],
-        arrive: Callable[[Message], None],
-    ) -> None:
-        self._api = api
-        self._inputs: list[Any] = []
-        self._outputs: list[Any] = []
-        sources, sinks = port_names(api)
-        keyboards = [name for name in sources if is_keyboard(api, name)]
-        self.listening = (
-            list(dict.fromkeys(find_port(name, sources, "input") for name in inputs)) or keyboards
-        )
-        self.playing = list(dict.fromkeys(find_port(name, sinks, "output") for name in outputs))
-        virtual = [] if api == "winmm" else [None]
-        try:
-            for name in [*virtual, *self.playing]:
-                self._outputs.append(self._open(rtmidi.MidiOut, "out", name))
-            for name in [*virtual, *self.listening]:
-                self._inputs.append(port := self._open(rtmidi.MidiIn, "in", name))
-                port.ignore_types(timing=False)
-                port.set_callback(lambda event, _: arrive(event[0]))
-        except SidemanError:
-            self.close()
-            raise
+    def __init__(self, api: str, wiring: Wiring, loop: RealTimeLoop) -> None:
+        self.api, self._wiring, self._loop = api, wiring, loop
+        # These two also list the other ports, since ALSA has room for few clients.
+        self._out = new_client(rtmidi.MidiOut, api, "sideman-out")
+        self._in = new_client(rtmidi.MidiIn, api, "sideman-in")
+        self._watch = JackWatch() if api == "jack" else None
+        self.listening: dict[str, _Keyboard] = {}
+        self.playing: dict[str, Any] = {}
+        self._sends: list[Callable[[Message], None]] = []
 
-    def _open(self, kind: Callable[..., Any], direction: str, name: str | None) -> Any:
-        port = _client(kind, self._api, f"sideman-{direction}" + ("-link" if name else ""))
+    def open(self) -> None:
+        for direction, client, names in (
+            ("input", self._in, [each.name for each in self._wiring.inputs]),
+            ("output", self._out, self._wiring.outputs),
+        ):
+            ports = client.get_ports()
+            for name in names:
+                if name in self._wiring.required and not find_port(name, ports):
+                    there = ", ".join(map(repr, ports)) or "none"
+                    raise SidemanError(
+                        f"no MIDI {direction} is called {name!r}; those here: {there}"
+                    )
+        if self.api != "winmm":
+            prefix = "sideman " * (self.api == "coremidi")  # it shows only the port's own name
+            self._out.open_virtual_port(f"{prefix}out")
+            self._in.open_virtual_port(f"{prefix}in")
+            self._listen(self._in, Input(""))
+
+    @property
+    def server_has_gone(self) -> bool:
+        return self._watch is not None and self._watch.gone.is_set()
+
+    @property
+    def missing(self) -> list[str]:
+        inputs = [i.name for i in self._wiring.inputs if not find_port(i.name, [*self.listening])]
+        return inputs + [
+            name for name in self._wiring.outputs if not find_port(name, [*self.playing])
+        ]
+
+    def _listen(self, port: Any, wanted: Input) -> _Keyboard:
+        source = Source(wanted.channels or self._wiring.channels, wanted.keys or self._wiring.keys)
+        port.ignore_types(timing=False)
+        port.set_callback(lambda event, _: self._loop.arrive(source, event[0]))
+        return _Keyboard(port, source)
+
+    def _link(self, kind: Callable[..., Any], direction: str, name: str) -> Any:
+        port = new_client(kind, self.api, f"sideman-{direction}-link")
         try:
-            if name is None:  # CoreMIDI shows only the port's own name
-                port.open_virtual_port(
-                    f"sideman {direction}" if self._api == "coremidi" else direction
-                )
-            else:
-                port.open_port(port.get_ports().index(name), direction)
-        except (rtmidi.RtMidiError, ValueError) as error:
+            port.open_port(port.get_ports().index(name), direction)
+        except (rtmidi.RtMidiError, ValueError):  # busy, or gone again: the next scan will tell
             port.delete()
-            raise SidemanError(
-                f"cannot open the MIDI port {name or direction!r}: {error}"
-            ) from None
+            return None
         return port
 
+    def rescan(self) -> bool:
+        """Whether anything came or went."""
+        sources, sinks = self._in.get_ports(), self._out.get_ports()
+        inputs = {find_port(each.name, sources): each for each in reversed(self._wiring.inputs)}
+        if not self._wiring.inputs:
+            inputs = {name: Input(name) for name in sources if is_keyboard(self.api, name)}
+        outputs = {find_port(name, sinks) for name in self._wiring.outputs}
+        before = {*self.listening}, {*self.playing}
+        for name in self.listening.keys() - inputs.keys():
+            port, source = self.listening.pop(name)
+            port.cancel_callback()
+            port.delete()  # `del` would leave the client open
+            self._loop.let_go(source)
+        for found, wanted in inputs.items():
+            new = found and found not in self.listening
+            if found and new and (port := self._link(rtmidi.MidiIn, "in", found)):
+                self.listening[found] = self._listen(port, wanted)
+        gone = [self.playing.pop(name) for name in self.playing.keys() - outputs]
+        for found in outputs - self.playing.keys():
+            if found and (port := self._link(rtmidi.MidiOut, "out", found)):
+                self.playing[found] = port
+                self._loop.send_unannounced(port.send_message, midi.SILENCE)
+                self._loop.submit(lambda engine: engine.conductor.set_up_synths())
+        virtual = [self._out] * (self.api != "winmm")
+        self._sends = [port.send_message for port in (*virtual, *self.playing.values())]
+        for port in gone:  # once the loop has finished any message for it
+            self._loop.submit(lambda _: None).result()
+            port.delete()
+        return before != ({*self.listening}, {*self.playing})
+
     def send(self, message: Message) -> None:
-        for port in self._outputs:
-            port.send_message(message)
+        if not self.server_has_gone:
+            for send in self._sends:
+                send(message)
 
     def close(self) -> None:
-        for port in self._inputs:
+        inputs = [self._in, *(keyboard.port for keyboard in self.listening.values())]
+        for port in inputs:
             port.cancel_callback()
         time.sleep(_DRAIN)
-        for port in (*self._inputs, *self._outputs):
-            port.delete()  # `del` would leave the client open
+        for port in (*inputs, self._out, *self.playing.values()):
+            port.delete()
+        if self._watch:
+            self._watch.close()

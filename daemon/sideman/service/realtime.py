@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import zmq
 
@@ -18,32 +18,54 @@ from sideman.commands import Action
 from sideman.engine import Engine
 from sideman.errors import SidemanError
 from sideman.events import Event
+from sideman.music import midi
 from sideman.music.midi import Message
+from sideman.service.controls import Controls
 from sideman.service.echo_guard import EchoGuard
+from sideman.service.inputs import Source
 
 Send = Callable[[Message], None]
+Listener = Callable[[Event, bytes], None]  # an event and its JSON; it must return at once
 
-_PRIORITY = 5  # beneath JACK's own threads
+PRIORITY = 5  # beneath JACK's own threads
 _STALLED = 1.0  # seconds late, as after a suspend, from which the lost time is skipped
+_MOST_WAITING = 2000  # messages
 
 
 class _Command(NamedTuple):
     action: Action
-    reply: Future[object]
+    reply: Future[Any]
 
 
 class Outputs(NamedTuple):
-    ports: Sequence[Send]
-    synths: Sequence[Send]
-    thru: bool
+    ports: Sequence[Send] = ()
+    synths: Sequence[Send] = ()
+    thru: bool = False
+
+
+def take_real_time_priority() -> bool:
+    """For the calling thread, and for none that it starts."""
+    if sys.platform == "linux":
+        with contextlib.suppress(PermissionError):
+            os.sched_setscheduler(
+                0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY)
+            )
+            return True
+    return False
 
 
 class RealTimeLoop:
-    def __init__(self, engine: Engine, publisher: zmq.Socket, echo_window: float) -> None:
-        self.outputs = Outputs((), (), thru=False)
-        self._engine, self._publisher = engine, publisher
+    def __init__(
+        self, engine: Engine, publisher: zmq.Socket, controls: Controls, echo_window: float
+    ) -> None:
+        self.outputs = Outputs()
+        self.listeners: list[Listener] = []
+        self.before_first_note: Sequence[Message] = ()
+        self.most_waiting = 0
+        self._engine, self._publisher, self._controls = engine, publisher, controls
         self._guard = EchoGuard(echo_window)
-        self._inbox: SimpleQueue[tuple[float, Message | _Command | None]]
+        self._overflowed: set[Source] = set()
+        self._inbox: SimpleQueue[tuple[float, Source | None, Any]]
         self.begin()
 
     def begin(self) -> None:
@@ -53,23 +75,49 @@ class RealTimeLoop:
     def now(self) -> float:
         return time.perf_counter() - self._origin
 
-    def arrive(self, message: Message) -> None:
+    def arrive(self, source: Source, message: Message) -> None:
         """From any thread, JACK's real-time one included."""
-        self._inbox.put((self.now(), message))
+        if self._inbox.qsize() < _MOST_WAITING:
+            self._inbox.put((self.now(), source, message))
+        else:
+            self._overflowed.add(source)
 
-    def submit(self, action: Action) -> Future[object]:
+    def submit(self, action: Action) -> Future[Any]:
         command = _Command(action, Future())
-        self._inbox.put((self.now(), command))
+        self._inbox.put((self.now(), None, command))
         return command.reply
 
+    def announce(self, kind: str, **fields: object) -> None:
+        """Publish an event from another thread."""
+        self.submit(lambda engine: engine.log.emit(kind, **fields))
+
+    def report(self, **fields: object) -> None:
+        """Add to the `state` event, from another thread."""
+        self.submit(lambda engine: engine.transport.report(fields))
+
+    def play(self, source: Source, message: Message) -> Future[Any]:
+        """A message that came by no port, and so is no echo."""
+        return self.submit(lambda engine: self._hear(source, message, engine.log.now))
+
+    def let_go(self, source: Source) -> None:
+        """Lift every key and pedal that the source holds down."""
+
+        def lift(engine: Engine) -> None:
+            for message in source.releases():
+                self._hear(source, message, engine.log.now)
+
+        self.submit(lift)
+
+    def send_unannounced(self, send: Send, messages: Sequence[Message]) -> None:
+        """From another thread, since a port is not thread-safe."""
+        self.submit(lambda _: self._send([send], messages))
+
     def quit(self) -> None:
-        self._inbox.put((self.now(), None))
+        self._inbox.put((self.now(), None, None))
 
     def run(self) -> None:
         """Until `quit`. However it ends, no note is left sounding."""
-        if sys.platform == "linux":
-            with contextlib.suppress(PermissionError):
-                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
+        take_real_time_priority()
         try:
             self._deliver(self._engine.advance(0))
             while self._turn():
@@ -79,9 +127,11 @@ class RealTimeLoop:
 
     def _turn(self) -> bool:
         engine = self._engine
+        while self._overflowed and self._inbox.empty():  # its releases may be among what was lost
+            self.let_go(self._overflowed.pop())
         deadline = engine.next_deadline()
         try:
-            at, item = self._inbox.get(
+            at, source, item = self._inbox.get(
                 timeout=None if deadline == math.inf else max(deadline - self.now(), 0)
             )
         except Empty:
@@ -89,7 +139,11 @@ class RealTimeLoop:
             self._origin += late * (late > _STALLED)  # else every missed note would sound at once
             self._deliver(engine.advance(self.now()))
             return True
-        if isinstance(item, _Command):
+        if source:
+            if not self._guard.is_echo(item, at):
+                self._hear(source, item, at)
+            self.most_waiting = max(self.most_waiting, self._inbox.qsize())
+        elif item:
             try:
                 result, events = engine.perform(item.action, at)
             except SidemanError as error:
@@ -98,22 +152,40 @@ class RealTimeLoop:
             else:
                 self._deliver(events)
                 item.reply.set_result(result)
-        elif item is not None and not self._guard.is_echo(item, at):
-            self._deliver(engine.receive(item, at))
         return item is not None
+
+    def _hear(self, source: Source, message: Message, at: float) -> None:
+        played = midi.is_channel_message(message)
+        if played and not (source.admits(message, at) and not self._controls.takes(message)):
+            return
+        events = self._engine.receive(message, at)
+        if played:
+            events.append({"type": "input", "time": self._engine.log.now, "bytes": message})
+        self._deliver(events)
+
+    def _send(self, ports: Sequence[Send], messages: Sequence[Message]) -> None:
+        for message in messages:
+            for send in ports:
+                send(message)
+        now = self.now()
+        for message in messages:
+            self._guard.sent(message, now)
 
     def _deliver(self, events: list[Event]) -> None:
         """Notes go out before anything is said about them."""
         ports, synths, thru = self.outputs
+        played = [event for event in events if event["type"] == "midi"]
+        if played and ports:
+            messages = [event["bytes"] for event in played if thru or event["part"] != PLAYER]
+            if self.before_first_note and any(map(midi.is_note_on, messages)):
+                messages[:0], self.before_first_note = self.before_first_note, ()
+            self._send(ports, messages)
+        for send in synths:
+            for event in played:
+                send(event["bytes"])
         for event in events:
-            if event["type"] == "midi":
-                message = event["bytes"]
-                if ports and (thru or event["part"] != PLAYER):
-                    for send in ports:
-                        send(message)
-                    self._guard.sent(message, self.now())
-                for send in synths:
-                    send(message)
-        for event in events:
+            written = json.dumps(event).encode()
             self._publisher.send(event["type"].encode(), zmq.SNDMORE)
-            self._publisher.send(json.dumps(event).encode())
+            self._publisher.send(written)
+            for listener in self.listeners:
+                listener(event, written)

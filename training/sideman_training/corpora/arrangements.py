@@ -1,6 +1,7 @@
 """POP909's piano arrangements, as played: notes in seconds, with beats and chords."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from sideman.music.meter import Meter
 from sideman.music.midi import TimedMessage
 from sideman.music.timeline import Place
 from sideman_training.corpora.pop909 import harte_chord
-from sideman_training.corpora.sheet import split_of
+from sideman_training.corpora.sheet import LeadSheet, split_of, top_line
 
 
 class Arrangement(NamedTuple):
@@ -27,6 +28,23 @@ class Arrangement(NamedTuple):
     def messages(self, tracks: Sequence[str], *, pedal: bool = True) -> list[TimedMessage]:
         notes = [note for name in tracks for note in self.tracks.get(name, [])]
         return note_messages(np.array(notes), self.pedal if pedal else [])
+
+    def in_beats(self) -> tuple[LeadSheet, np.ndarray]:
+        """The melody with its chords, and the piano's rows of (on, off, pitch)."""
+        first = next(at for at, (_, place) in enumerate(self.beats) if place.beat == 1)
+        times, places = zip(*self.beats[first:], strict=True)
+        lines = [at for at, place in enumerate(places) if place.beat == 1]
+        bars = [Meter(end - start, 4) for start, end in pairwise(lines)]
+        melody, piano = (
+            np.column_stack([np.interp(rows[:, :2], times, range(len(times))), rows[:, 2]])
+            for rows in (self.tracks["MELODY"], self.tracks["PIANO"])
+        )
+        changes = [
+            (float(np.interp(at, times, range(len(times)))), chord) for at, chord in self.changes
+        ]
+        melody = top_line(melody[(melody[:, 1] > 0) & (melody[:, 0] < lines[-1])].tolist())
+        bpm = 60 / float(np.median(np.diff(times)))
+        return LeadSheet(self.name, f"pop909/{self.name}", bars, melody, changes, bpm), piano
 
 
 def note_rows(track: symusic.types.Track) -> np.ndarray:
@@ -42,7 +60,7 @@ def note_messages(notes: np.ndarray, others: Sequence[TimedMessage] = ()) -> lis
     rows = notes.tolist()
     offs: list[TimedMessage] = [(off, [midi.NOTE_OFF, int(pitch), 0]) for _, off, pitch, _ in rows]
     ons = [(on, [midi.NOTE_ON, int(pitch), int(velocity)]) for on, _, pitch, velocity in rows]
-    return sorted([*offs, *others, *ons], key=lambda timed: timed[0])
+    return midi.merged([offs, others, ons])
 
 
 def _beats(path: Path) -> list[tuple[float, Place]]:

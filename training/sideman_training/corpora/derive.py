@@ -7,6 +7,7 @@ import numpy as np
 from sideman.harmony.vocabulary import TONES, VOCABULARY
 from sideman.jit import jit
 from sideman.music.chords import DIMINISHED, MAJOR, MINOR, NO_THIRD, TRIAD_KINDS, Chord
+from sideman.music.keys import KEYS, Key
 from sideman.music.meter import Meter, beat_strength
 from sideman_training.corpora.sheet import Change
 
@@ -40,17 +41,24 @@ def _best_path(scores: np.ndarray, change_costs: np.ndarray) -> np.ndarray:
     return path
 
 
+@jit
+def _by_beat(notes: np.ndarray, beats: int) -> tuple[np.ndarray, np.ndarray]:
+    """How much of each pitch class is heard in each beat, and its lowest early pitch."""
+    heard, lowest = np.zeros((beats, 12)), np.full(beats, 128)
+    for note in notes:
+        on, off, pitch = note[0], note[1], int(note[2])
+        for beat in range(int(on), min(int(np.ceil(off)), beats)):
+            on_beat = on <= beat + 0.01
+            heard[beat, pitch % 12] += min(off, beat + 1) - max(on, beat) + 0.3 * on_beat
+            if on < beat + 0.5:
+                lowest[beat] = min(lowest[beat], pitch)
+    return heard, lowest
+
+
 def derive_chords(notes: np.ndarray, bars: Sequence[Meter]) -> list[Change]:
     """Chords for all the voices of a score, given as rows of (on, off, pitch) in beats."""
     strengths = [beat_strength(count + 1, bar.beats) for bar in bars for count in range(bar.beats)]
-    heard = np.zeros((len(strengths), 12))
-    lowest = np.full(len(strengths), 128)
-    for on, off, pitch in notes:
-        for beat in range(int(on), min(int(np.ceil(off)), len(strengths))):
-            on_beat = on <= beat + 0.01
-            heard[beat, int(pitch) % 12] += min(off, beat + 1) - max(on, beat) + 0.3 * on_beat
-            if on < beat + 0.5:
-                lowest[beat] = min(lowest[beat], pitch)
+    heard, lowest = _by_beat(np.ascontiguousarray(notes, float), len(strengths))
     heard /= heard.sum(1, keepdims=True) + 0.2
     tones = TONES.reshape(-1, 12)
     rarity = np.tile([_RARITY.get(name, _RARITY_OF_OTHERS) for name in VOCABULARY], 12)
@@ -84,3 +92,7 @@ def derive_keys(chords: Sequence[Chord | None]) -> np.ndarray:
                 evidence[(tonic + degree) % 12 * TRIAD_KINDS + kind, 12 * minor + tonic] = weight
     scores = evidence[[chord.triad if chord else -1 for chord in chords]]
     return _best_path(scores, np.full(len(chords), _KEY_CHANGE_COST))
+
+
+def main_key(chords: Sequence[Chord | None]) -> Key:
+    return KEYS[int(np.bincount(derive_keys(chords)).argmax())]

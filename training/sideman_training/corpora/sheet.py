@@ -2,6 +2,7 @@
 
 import zlib
 from bisect import bisect
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -97,14 +98,14 @@ class BarMap:
     def __init__(self, lines: Sequence[float], signatures: Sequence[tuple[float, Meter]]) -> None:
         self.bars: list[Meter] = []
         self._quarters: list[float] = []
-        spans = list(pairwise(sorted(set(lines))))
+        spans, starts = deque(pairwise(sorted(set(lines)))), [at for at, _ in signatures]
         while spans:
-            start, end = spans.pop(0)
-            meter = [signatures[0][1], *(m for at, m in signatures if at <= start + 0.01)][-1]
+            start, end = spans.popleft()
+            meter = signatures[max(bisect(starts, start + 0.01) - 1, 0)][1]
             if not self.bars and end - start < meter.bar_quarters:
                 start = end - meter.bar_quarters  # a pickup
             while spans and spans[0][1] - start <= meter.bar_quarters + 0.01:
-                end = spans.pop(0)[1]  # a bar split by a repeat sign
+                end = spans.popleft()[1]  # a bar split by a repeat sign
             beats = (end - start) / meter.beat_quarters
             if not spans:
                 beats = max(beats, meter.beats)
@@ -120,6 +121,6 @@ class BarMap:
         return np.interp(quarters, self._quarters, range(len(self._quarters))).round(4)
 
     def notes(self, notes: np.ndarray) -> np.ndarray:
-        """Rows of (on, off, pitch) moved from quarter notes to beats."""
-        moved = np.column_stack([self.beats(notes[:, 0]), self.beats(notes[:, 1]), notes[:, 2]])
+        """Rows that start with (on, off), moved from quarter notes to beats."""
+        moved = np.column_stack([self.beats(notes[:, :2]), notes[:, 2:]])
         return moved[moved[:, 1] > moved[:, 0]]

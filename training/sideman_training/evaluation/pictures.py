@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -84,3 +85,19 @@ def transition_maps(chains: Mapping[str, Chain], out: Path) -> Path:
             axes.set_yticks(range(_SHOWN), labels, size=7)
             axes.set(title=f"{name}, {('major', 'minor')[mode]}", xlabel="to", ylabel="from")
     return _save(figure, out / "transitions.png")
+
+
+def side_by_side(shares: Mapping[str, Mapping[str, Counter[Any]]], path: Path) -> Path:
+    """A bar chart for each quantity, with a bar for each source."""
+    first = next(iter(shares.values()))
+    figure = Figure(figsize=(9, 2 * len(first)), layout="constrained")
+    for axes, (quantity, counts) in zip(figure.subplots(len(first)), first.items(), strict=True):
+        shown = sorted(value for value, count in counts.items() if count > counts.total() / 400)
+        for at, (source, quantities) in enumerate(shares.items()):
+            own = quantities[quantity]
+            heights = [own[value] / own.total() for value in shown]
+            axes.bar(np.arange(len(shown)) + 0.4 * at - 0.2, heights, 0.4, label=source)
+        axes.set_xticks(range(len(shown)), map(str, shown))
+        axes.set_title(quantity, loc="left")
+    figure.axes[0].legend()
+    return _save(figure, path)

@@ -4,7 +4,7 @@ It hears the sounding pitch class, its onset, three decaying histograms and the 
 bar. A chord is chosen on each beat, having heard its note, with a small bonus for staying.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -16,7 +16,16 @@ from sideman.harmony.vocabulary import IN_KIND
 from sideman_training.by_root import ByRoot, Q, chord_labels
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import Heard
-from sideman_training.loop import UNKNOWN, Batch, Example, stacked, surprise, weighted
+from sideman_training.loop import (
+    UNKNOWN,
+    Batch,
+    Example,
+    Lessons,
+    excerpts,
+    stacked,
+    surprise,
+    weighted,
+)
 
 _AHEAD = np.array([0, 1, 8, 16])  # sixteenths
 _DECAYS = (0.8, 0.95, 0.99)
@@ -71,13 +80,6 @@ def example(sheet: LeadSheet) -> Example:
     }
 
 
-def training_batches(sheets: Sequence[LeadSheet], random: np.random.Generator) -> Iterator[Batch]:
+def lessons(sheets: Sequence[LeadSheet]) -> Lessons:
     examples = [example(sheet) for sheet in sheets]
-
-    def excerpt() -> Example:
-        whole = examples[random.integers(len(examples))]
-        start = max(int(random.integers(-2 * _STEPS, max(len(whole["weight"]) - _STEPS, 1))), 0)
-        return {name: values[start : start + _STEPS] for name, values in whole.items()}
-
-    while True:
-        yield stacked([excerpt() for _ in range(12)])
+    return Lessons(lambda random: stacked(excerpts(examples, 12, _STEPS, random)), {})

@@ -1,6 +1,7 @@
 """Figures as a Markdown table, ready for the docs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 
 def print_table(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
@@ -24,3 +25,7 @@ def _cell(value: float | None) -> str:
         if abs(value) < 1
         else f"{value:.2f}"
     )
+
+
+def means(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {name: fmean(row[name] for row in rows) for name in rows[0]}

@@ -4,7 +4,6 @@ For each idiom a small chord network and its HSMM are trained without it. The ba
 the sixteenth-note network, trained on POP909 and Nottingham less the idiom left out.
 """
 
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -18,9 +17,8 @@ from sideman_training.evaluation.chord_scores import summary
 from sideman_training.evaluation.harmony import by_method, through_engine
 from sideman_training.evaluation.sixteenth_network import SixteenthNetwork
 from sideman_training.evaluation.table import print_table
+from sideman_training.own_music import Export
 from sideman_training.train import train
-
-Export = Callable[[Path, Path], Path]  # passed in, since the exporter builds on this package
 
 # Each idiom, and the corpora that share its tunes.
 IDIOMS = {
@@ -41,12 +39,7 @@ def _baseline(data: Path, names: tuple[str, ...], out: Path) -> SixteenthNetwork
         sheets = [
             sheet for each in corpora.load_split(data, names, "train").values() for sheet in each
         ]
-        loop.fit(
-            network,
-            sixteenth_network.training_batches(sheets, np.random.default_rng(0)),
-            {},
-            _STEPS,
-        )
+        loop.fit(network, sixteenth_network.lessons(sheets), loop.Plan(_STEPS))
         loop.save_weights(network, path)
     loop.load_weights(network, path)
     return network.eval()

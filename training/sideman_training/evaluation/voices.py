@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sideman.band.voices import RANGES, parallel_perfect
+from sideman.band.choir import RANGES, parallel_perfect
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.runtime import Step

@@ -1,0 +1,175 @@
+"""The daemon as on stage: with the page, lyrics and recording on, for long, and under a flood."""
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import aiohttp
+import numpy as np
+
+from sideman.events import Event
+from sideman.music import midi
+from sideman.music.midi import TimedMessage
+from sideman.takes import Shelf, read_events
+from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, note_ons
+from sideman_clients.bench.probe import Probe
+from sideman_clients.bench.rig import SIDEMAN, Daemon, daemon, jack_server, running
+from sideman_clients.demo_tune import demo_take
+
+_BPM, _BAR = 96, 2.5  # of the demo tune; seconds
+_IDLE, _FLOOD_FROM, _FLOOD_FOR, _FLOOD_RATE = 10, 10.0, 10, 3000  # seconds; messages a second
+
+
+def _tune(seconds: float) -> list[TimedMessage]:
+    """A little off the grid, so that notes fall anywhere in JACK's cycle."""
+    messages, random = demo_take(int(seconds / 40) + 1).messages, np.random.default_rng(0)
+    notes = [
+        pair for pair in zip(messages[::2], messages[1::2], strict=True) if pair[1][0] < seconds
+    ]
+    return [(at + random.uniform(0, 0.01), message) for pair in notes for at, message in pair]
+
+
+def _cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def _megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+
+
+def _family(band: Daemon) -> list[int]:
+    children = Path(f"/proc/{band.process.pid}/task").glob("*/children")
+    return [band.process.pid, *(int(pid) for each in children for pid in each.read_text().split())]
+
+
+@contextlib.contextmanager
+def _open_page(band: Daemon) -> Iterator[int]:
+    """The pid of the page's server, whose WebSocket is read as a browser reads it."""
+
+    async def read(address: str) -> None:
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(f"{address}/events", origin=address) as page,
+        ):
+            async for _ in page:
+                pass
+
+    options = ("--port", "0", "--no-browser", "--control", band.control, "--publish", band.events)
+    with running([*SIDEMAN, "stage", *options]) as server:
+        assert server.stdout
+        address = server.stdout.readline().split()[1].rstrip("/")
+        threading.Thread(target=asyncio.run, args=[read(address)], daemon=True).start()
+        yield server.pid
+
+
+def _recorded(band: Daemon) -> list[Event]:
+    time.sleep(1)
+    return [event for take in Shelf(band.takes).takes() for event in read_events(take)]
+
+
+def _stuck(probe: Probe) -> int:
+    held = midi.Held()
+    for _, message in probe.heard:
+        held.receive(message)
+    return len(held.releases())
+
+
+def _load(pids: list[int], before: list[float], seconds: float) -> str:
+    shares = (
+        100 * (_cpu_seconds(pid) - was) / seconds for pid, was in zip(pids, before, strict=True)
+    )
+    return ", ".join(map("{} {:.2f}%".format, ("daemon", "lyrics", "page"), shares))
+
+
+def gig(seconds: int) -> None:
+    """Latency is from a note to the same note passed through, which waits for the band's answer."""
+    options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
+    with jack_server(SERVER):
+        echo = bare_echo(500)[1]
+        with daemon(*options) as band, _open_page(band) as page, closing(Probe(*PORTS)) as probe:
+            time.sleep(3)
+            pids, memory = [*_family(band), page], list[float]()
+            before = list(map(_cpu_seconds, pids))
+            time.sleep(_IDLE)
+            print(f"idle, of one core: {_load(pids, before, _IDLE)} (target 1%)")
+            before = list(map(_cpu_seconds, pids))
+            settled = threading.Timer(
+                seconds / 10, lambda: memory.append(sum(map(_megabytes, pids)))
+            )
+            settled.start()
+            probe.play(_tune(seconds))
+            print(f"playing: {_load(pids, before, seconds)} (target 10%)")
+            memory.append(sum(map(_megabytes, pids)))
+            band.client.cue("stop")
+            events = _recorded(band)
+    sent = note_ons(probe.sent)
+    passed = note_ons([each for each in probe.heard if each[1][0] == midi.NOTE_ON])
+    kinds = Counter(e["type"] for e in events if midi.is_note_on(e.get("bytes", [0])))
+    lost = (
+        len(sent) - len(passed),
+        len(sent) - kinds["input"],
+        kinds["midi"] - len(note_ons(probe.heard)),
+    )
+    print(
+        f"{len(sent)} notes in {seconds} s: {_stuck(probe)} stuck;"
+        " lost: {} of the player's, {} from the take, {} of the band's".format(*lost)
+    )
+    print(f"memory of all three: {memory[0]:.0f} MB after a tenth, {memory[1]:.0f} at the end")
+    if len(sent) == len(passed):
+        late = float(np.percentile(1e3 * (passed - sent), 99))
+        print(
+            f"latency p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
+            f" {(late - echo) / PERIOD_MS:+.2f} periods (target 3)"
+        )
+    ends = {e["onsets"][0]: e["time"] for e in events if e["type"] == "phrase"}
+    waits = [e["time"] - ends[e["onsets"][0]] for e in events if e["type"] == "lyric"]
+    print(
+        f"phrase end to lyric, {len(waits)} of {len(ends)}:"
+        f" p95 {1e3 * np.percentile(waits or [np.inf], 95):.0f} ms (target 250)"
+    )
+
+
+def _noise(random: np.random.Generator) -> Iterator[TimedMessage]:
+    """Half notes, and half controllers and bends, on another channel than the tune."""
+    for at in np.arange(0, _FLOOD_FOR, 4 / _FLOOD_RATE) + _FLOOD_FROM:
+        pitch, value = random.integers(30, 100, 2).tolist()
+        messages = ([0x91, pitch, value], [0xB1, 1, value], [0xE1, 0, value], [0x81, pitch, 0])
+        yield from ((at + place / _FLOOD_RATE, each) for place, each in enumerate(messages))
+
+
+def flood() -> None:
+    """While following, where a flood could drag the beat. Beats are timed by the clock sent."""
+    end = _FLOOD_FROM + _FLOOD_FOR
+    options = (
+        "--api",
+        "jack",
+        "--clock",
+        "follow",
+        "--bpm",
+        str(_BPM),
+        "--pickup",
+        "1",
+        "--send-clock",
+    )
+    with jack_server(SERVER), daemon(*options) as band, closing(Probe(*PORTS)) as probe:
+        probe.play(midi.merged([_tune(end + 4 * _BAR), _noise(np.random.default_rng(0))]))
+        waiting = band.client.request("status")["most_waiting"]
+        band.client.cue("stop")
+        events = _recorded(band)
+    start = probe.sent[0][0]
+    beats = np.array([at - start for at, message in probe.heard if message == [midi.CLOCK]][::24])
+    during = beats[(beats > _FLOOD_FROM) & (beats < end + _BAR)]
+    heard = [e["time"] for e in events if e["type"] == "input" and e["bytes"][0] == midi.NOTE_ON]
+    resumed = min(at - heard[0] for at in heard if at - heard[0] > end)
+    print(
+        f"flood of {_FLOOD_RATE} messages a second for {_FLOOD_FOR} s: {len(during)} beats, the"
+        f" worst {1e3 * abs(np.diff(during) - 60 / _BPM).max():.1f} ms off its length; at most"
+        f" {waiting} messages waited; the tune is heard {resumed - end:.2f} s after it"
+        f" (target {_BAR}); {_stuck(probe)} notes stuck"
+    )

@@ -1,0 +1,191 @@
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.compose import chorale, grooves, melody, tunes
+from sideman.compose.work import Wish, Work, chart_text, held_chords
+from sideman.errors import SidemanError
+from sideman.files import replacing
+from sideman.lyrics.marks import lyric_marks
+from sideman.model_store import Models
+from sideman.music import midi
+from sideman.music.chords import Chord
+from sideman.music.keys import Key
+from sideman.music.write_midi import write_midi
+from sideman.service.synth import Synth
+from sideman.settings import Settings
+from sideman_clients import outputs
+from sideman_clients.arguments import settings_from
+from sideman_clients.loading import models_of, wiring_of
+
+# Each kind loads only what it needs: Numba alone takes longer than a hundred tunes.
+
+
+class _Order(NamedTuple):
+    wish: Wish
+    settings: Settings
+    models: Models
+    arguments: Namespace
+
+
+def _tunes(order: _Order) -> Iterator[Work]:
+    played = order.arguments.output.suffix.lower() != ".abc"
+    return tunes.tunes(order.wish, order.arguments.count, order.models, played=played)
+
+
+def _chords(order: _Order) -> Iterator[Work]:
+    from sideman.compose.progression import Progressions
+
+    wish, _, models, arguments = order
+    chains = Progressions(models, arguments.idiom, arguments.chain)
+    while chords := chains.draw(wish):
+        yield Work(wish.timeline, {"chords": held_chords(chords, wish)}, chart_text(chords, wish))
+
+
+def _drums(order: _Order) -> Iterator[Work]:
+    wish, _, models, arguments = order
+    while True:
+        notes = grooves.groove(wish, arguments.groove, models)
+        yield Work(wish.timeline, {"drums": wish.played(notes, midi.DRUM_CHANNEL)})
+
+
+def _chorales(order: _Order) -> Iterator[Work]:
+    wish, settings, models, arguments = order
+    opening = []
+    if arguments.opening:
+        from sideman.compose import given
+
+        heard = given.hear(arguments.opening, models)
+        bars = len(heard.chords) // heard.meter.beats
+        if arguments.bars and arguments.bars <= bars:
+            raise SidemanError(f"the opening already has {bars} bars: ask for more with --bars")
+        wish = _as_heard(order, heard.chords)._replace(
+            meter=heard.meter,
+            bars=arguments.bars or bars + wish.bars,
+            bpm=settings.bpm or heard.bpm,
+        )
+        opening = given.sixteenths(heard.notes)
+    while True:
+        voices = chorale.chorale(wish, opening, models).items()
+        yield Work(wish.timeline, {v: wish.played(n, at) for at, (v, n) in enumerate(voices)})
+
+
+def _as_heard(order: _Order, chords: list[Chord | None]) -> Wish:
+    from sideman.compose.given import key_of
+
+    return (
+        order.wish if order.settings.key else order.wish._replace(key=key_of(chords, order.models))
+    )
+
+
+def _melodies(order: _Order) -> Iterator[Work]:
+    from sideman.compose import given
+    from sideman.compose.progression import Progressions
+
+    wish, settings, models, arguments = order
+    if arguments.piano:
+        heard = given.hear(arguments.piano, models)
+        wish = _as_heard(order, heard.chords)._replace(meter=heard.meter)
+        chords = heard.chords[: arguments.bars and arguments.bars * heard.meter.beats]
+        while True:
+            yield heard.beneath(melody.melody_over(chords, heard.notes, wish, models), wish)
+    chains = Progressions(models, arguments.idiom, arguments.chain)
+    if chart := settings.chart:
+        bars = arguments.bars or len(chart.bars) * -(-wish.bars // len(chart.bars))
+        chords = given.beat_chords(chart, wish.meter, bars)
+        wish = _as_heard(order, chords)
+    while True:
+        chords = chords if chart else [*chains.draw(wish)]
+        tune = wish.played(melody.melody_over(chords, None, wish, models), 0)
+        yield Work(wish.timeline, {"melody": tune, "chords": held_chords(chords, wish)})
+
+
+def _songs(order: _Order) -> Iterator[Work]:
+    from sideman.compose.progression import Progressions
+    from sideman.compose.song import song
+    from sideman.lyrics.writer import Writer
+
+    wish, settings, models, arguments = order
+    chains, writer = (
+        Progressions(models, arguments.idiom, arguments.chain),
+        Writer(models, candidates=1),
+    )
+    while True:
+        yield song(wish, settings, chains, writer, models)
+
+
+class _Kind(NamedTuple):
+    works: Callable[[_Order], Iterator[Work]]
+    bars: int
+    temperature: float
+    text: tuple[str, ...] = ()
+    takes: tuple[str, ...] = ()  # the options that it alone has a use for
+
+
+_CHART = (".txt", ".chart")
+_KINDS = {
+    "tune": _Kind(_tunes, 16, tunes.TEMPERATURE, (".abc",)),
+    "chords": _Kind(_chords, 16, 0.9, _CHART),
+    "drums": _Kind(_drums, 16, 0.8),
+    "chorale": _Kind(_chorales, 8, 0.7, takes=("opening",)),
+    "melody": _Kind(_melodies, 16, melody.TEMPERATURE, takes=("chart", "piano")),
+    "song": _Kind(_songs, 36, 0.8, _CHART, ("theme", "start", "rhyme")),
+}
+
+
+def _key(settings: Settings, arguments: Namespace) -> Key:
+    minor = arguments.scale == "minor"
+    if settings.key is None:
+        return Key(9 * minor, minor)
+    if settings.key.minor and arguments.scale == "major":
+        raise SidemanError(f"--key {arguments.key} is minor, and --mode is major")
+    return Key(settings.key.tonic, settings.key.minor or minor)
+
+
+def _write(path: Path, work: Work, arguments: Namespace) -> None:
+    if path.suffix.lower() in _CHART:
+        return outputs.write_text(path, work.text)
+    with replacing(path) as partial:
+        if path.suffix.lower() in outputs.MIDI:
+            return write_midi(
+                partial, work.timeline, work.parts, {"player": lyric_marks(work.lyrics)}
+            )
+        with closing(Synth(wiring_of(arguments).sound_font)) as synth:
+            messages = midi.merged(work.parts.values())
+            synth.write_wav(partial, messages, messages[-1][0])
+
+
+def main(arguments: Namespace) -> None:
+    kind, path, count = _KINDS[arguments.kind], arguments.output, arguments.count
+    outputs.check_suffix(path, *outputs.MIDI, *outputs.SOUND, *kind.text)
+    for name, other in _KINDS.items():
+        for option in other.takes if other is not kind else ():
+            if getattr(arguments, option):
+                raise SidemanError(f"--{option} is for `sideman compose {name}`")
+    settings = settings_from(arguments, temperature=kind.temperature)
+    wish = Wish(
+        _key(settings, arguments),
+        settings.starting_meter,
+        arguments.bars or kind.bars,
+        settings.bpm or (72 if arguments.kind == "chorale" else settings.style.bpm),
+        settings.temperature,
+        np.random.default_rng(settings.seed),
+    )
+    works = kind.works(_Order(wish, settings, models_of(wiring_of(arguments)), arguments))
+    if path.suffix.lower() == ".abc":
+        outputs.write_text(path, "\n".join(work.text for work in works))
+        return print(f"wrote {path}")
+    digits = len(str(count))
+    paths = [path.with_stem(f"{path.stem}-{at:0{digits}}") for at in range(1, count + 1)]
+    paths = paths if count > 1 else [path]
+    inputs = filter(None, (arguments.piano, arguments.opening, arguments.chart))
+    outputs.refuse_to_overwrite(map(Path, inputs), paths)
+    for target, work in zip(paths, works, strict=False):
+        _write(target, work, arguments)
+        print(
+            "".join(f"{lyric['lines'][0]['text']}\n" for lyric in work.lyrics) + f"wrote {target}"
+        )

@@ -1,0 +1,161 @@
+"""Each check says what it found, or raises an error that names the fix."""
+
+import importlib.metadata
+import os
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from statistics import quantiles
+
+from sideman.errors import SidemanError, explain
+from sideman.service.config import load_config
+from sideman.service.midi_systems import first_working_api, is_keyboard, port_names
+from sideman.service.synth import Synth
+from sideman.service.wiring import Wiring
+from sideman.takes import Shelf
+from sideman_clients.loading import models_of, wiring_of
+
+_SLOWEST_ANSWER, _LATEST_WAKE = 5.0, 3.0  # milliseconds
+
+
+def _midi(wiring: Wiring) -> str:
+    api = wiring.api or first_working_api()
+    if api is None:
+        raise SidemanError("none found. Run `sudo modprobe snd-seq`, or start jackd")
+    keyboards = [name for name in port_names(api)[0] if is_keyboard(api, name)]
+    return f"{api}, with " + (
+        ", ".join(keyboards) or "no keyboard: plug one in, or use the stage page"
+    )
+
+
+def _priority(_: Wiring) -> str:
+    from sideman.service.realtime import take_real_time_priority
+
+    if sys.platform != "linux":
+        return "not needed on this system"
+    with ThreadPoolExecutor(1) as thread:
+        if thread.submit(take_real_time_priority).result():
+            return "allowed"
+    raise SidemanError(
+        "not allowed. Put `@audio - rtprio 95` in /etc/security/limits.d/audio.conf, run"
+        " `sudo usermod -aG audio $USER` and log in again; or use `sideman service --system`"
+    )
+
+
+def _sound(wiring: Wiring) -> str:
+    with closing(Synth(wiring.sound_font)) as synth:
+        try:
+            return f"through {synth.play_aloud(wiring.device, wiring.buffer)}"
+        except SidemanError as error:
+            raise SidemanError(
+                f"{error}. Name one from `aplay -l` with --device, or play into a synth with --out"
+            ) from None
+
+
+def _runtime(_: Wiring) -> str:
+    names = sorted({each.name for each in importlib.metadata.distributions() if each.name})
+    found = [name for name in names if name.lower().startswith("onnxruntime") and "ext" not in name]
+    if len(found) > 1:
+        raise SidemanError(
+            f"{' and '.join(found)} share one folder. Run `pip uninstall {' '.join(found)}`,"
+            " and then install just one"
+        )
+    if not found:
+        raise SidemanError("it is missing. Run `pip install onnxruntime`")
+    return f"{found[0]} {importlib.metadata.version(found[0])}"
+
+
+def _models(wiring: Wiring) -> str:
+    from sideman.lyrics.writer import Writer
+    from sideman.model_store import SHIPPED
+
+    try:
+        models = models_of(wiring)
+        for path in SHIPPED.glob("*.onnx"):
+            models.session(path.stem)
+        _ = models.chain, models.rhythm, Writer(models, fluent=wiring.lyrics == "fluent")
+    except SidemanError as error:
+        fix = "Train it again, or leave out --models" if wiring.models else "Install Sideman again"
+        raise SidemanError(f"{error}. {fix}") from None
+    return f"all load, from {models.folder}"
+
+
+def _latency(wiring: Wiring) -> str:
+    from sideman import offline
+    from sideman.service.realtime import take_real_time_priority
+    from sideman.service.warm_up import warm_up
+    from sideman.settings import Settings, parse_options
+    from sideman_clients.demo_tune import demo_take
+
+    models, take = models_of(wiring), demo_take(2)
+    warm_up(models)
+    engine = offline.engine_for(take, Settings().changed(parse_options({"style": "block"})), models)
+
+    def measure() -> tuple[list[float], list[float]]:
+        take_real_time_priority()
+        wakes, answers = [], []
+        for at, message in take.messages:
+            start = time.perf_counter()
+            time.sleep(0.002)
+            woken = time.perf_counter()
+            engine.receive(message, at)
+            wakes.append(1e3 * (woken - start - 0.002))
+            answers.append(1e3 * (time.perf_counter() - woken))
+        return wakes, answers
+
+    with ThreadPoolExecutor(1) as thread:
+        wake, answer = (quantiles(each, n=100)[-1] for each in thread.submit(measure).result())
+    found = f"at p99 an answer takes {answer:.1f} ms, and a wake-up is {wake:.1f} ms late"
+    if answer > _SLOWEST_ANSWER or wake > _LATEST_WAKE:
+        raise SidemanError(f"{found}. Close busy programs, and set the CPU governor to performance")
+    return found
+
+
+def _takes(wiring: Wiring) -> str:
+    folder = Shelf(wiring.takes).folder
+    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    try:
+        with tempfile.TemporaryFile(dir=existing) as file:
+            os.write(file.fileno(), bytes(1 << 20))
+    except OSError as error:
+        raise SidemanError(f"{folder}: {error.strerror}. Make room, or set `takes`") from None
+    return str(folder)
+
+
+_CHECKS: dict[str, Callable[[Wiring], str]] = {
+    "MIDI system": _midi,
+    "onnxruntime": _runtime,
+    "real-time priority": _priority,
+    "sound": _sound,
+    "models": _models,
+    "latency": _latency,
+    "takes": _takes,
+}
+
+
+def _passes(name: str, check: Callable[[], str]) -> bool:
+    try:
+        print(f"ok    {name}: {check()}", flush=True)
+    except (SidemanError, OSError, ImportError) as error:
+        print(f"FAIL  {name}: {explain(error)}", flush=True)
+        return False
+    return True
+
+
+def main(arguments: Namespace) -> None:
+    wiring = wiring_of(arguments)
+
+    def config() -> str:
+        nonlocal wiring
+        wiring = wiring_of(arguments, loaded := load_config(arguments.config))
+        return str(loaded.path) if loaded.path.exists() else f"none yet; it would be {loaded.path}"
+
+    failed = [] if _passes("config", config) else ["config"]
+    failed += [name for name, check in _CHECKS.items() if not _passes(name, partial(check, wiring))]
+    if failed:
+        raise SidemanError(f"to fix: {', '.join(failed)}")

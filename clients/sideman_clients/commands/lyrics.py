@@ -1,0 +1,42 @@
+import json
+from argparse import Namespace
+
+from sideman import offline
+from sideman.events import Event
+from sideman.lyrics.song import lyrics_for
+from sideman.lyrics.writer import Writer
+from sideman.music.read_midi import read_take
+from sideman_clients import outputs, render
+from sideman_clients.arguments import settings_from
+from sideman_clients.loading import models_of, wiring_of
+
+_STANZA = 4  # lines
+
+
+def as_text(lyric: Event) -> str:
+    opens_stanza = lyric["number"] > 1 and lyric["number"] % _STANZA == 1
+    return "\n" * opens_stanza + lyric["lines"][0]["text"]
+
+
+def main(arguments: Namespace) -> None:
+    settings, models = settings_from(arguments, clock="file"), models_of(wiring_of(arguments))
+    target = arguments.output
+    if target:
+        outputs.check_suffix(target, ".txt", ".jsonl", *outputs.MIDI)
+        outputs.refuse_to_overwrite([arguments.file], [target])
+    take, writer = (
+        read_take(arguments.file, arguments.track),
+        Writer(models, fluent=arguments.fluent),
+    )
+    with_band = target and target.suffix.lower() in outputs.MIDI
+    if not with_band:
+        settings = settings.without_band()
+    events, lyrics = offline.accompany(take, settings, models), []
+    for lyric in lyrics_for(events, settings, writer):
+        lyrics.append(lyric)
+        print(json.dumps(lyric) if arguments.json else as_text(lyric), flush=True)
+    if with_band:
+        render.write(target, take, [*events, *lyrics], settings, None)
+    elif target:
+        written = map(as_text if target.suffix.lower() == ".txt" else json.dumps, lyrics)
+        outputs.write_text(target, "\n".join(written) + "\n")

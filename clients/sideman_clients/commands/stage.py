@@ -1,0 +1,9 @@
+from argparse import Namespace
+
+from sideman_clients.client import Client
+from sideman_clients.stage.server import serve
+
+
+def main(arguments: Namespace) -> None:
+    client = Client(arguments.control, arguments.publish)
+    serve(client, arguments.host, arguments.port, arguments.token, browser=not arguments.no_browser)

@@ -1,0 +1,41 @@
+from argparse import Namespace
+from pathlib import Path
+
+from sideman.errors import SidemanError
+from sideman.files import replacing
+from sideman.service.config import load_config
+from sideman.takes import Shelf, read_events
+from sideman_clients import outputs, take_export
+from sideman_clients.loading import wiring_of
+
+
+def _export(source: Path, targets: list[Path]) -> None:
+    outputs.refuse_to_overwrite([source], targets)
+    events = take_export.from_zero(read_events(source))
+    if not events:
+        raise SidemanError(f"{source} is empty")
+    for target in targets:
+        if outputs.check_suffix(target, *outputs.MIDI, ".txt").suffix.lower() == ".txt":
+            outputs.write_text(target, take_export.chord_sheet(events, source.stem))
+        else:
+            with replacing(target) as partial:
+                take_export.write_tracks(partial, events)
+        print(f"wrote {target}")
+
+
+def main(arguments: Namespace) -> None:
+    shelf = Shelf(wiring_of(arguments, load_config(arguments.config)).takes)
+    if arguments.action == "list":
+        print(f"takes in {shelf.folder}:")
+        for path in shelf.takes():
+            print(
+                f"  {path.stem}  {path.stat().st_size / 1e6:6.2f} MB"
+                + "  kept" * shelf.is_kept(path)
+            )
+    elif arguments.action == "keep":
+        shelf.keep(arguments.take)
+        print(f"kept {shelf.find(arguments.take).stem}")
+    else:
+        source = shelf.find(arguments.take)
+        both = [Path(source.stem + suffix) for suffix in (".mid", ".txt")]
+        _export(source, [arguments.output] if arguments.output else both)

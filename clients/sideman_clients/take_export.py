@@ -1,0 +1,103 @@
+"""A recorded take as a multi-track MIDI file, and as a chord sheet."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sideman.band.monitor import PLAYER
+from sideman.events import Event
+from sideman.lyrics.marks import chosen_lyrics, lyric_marks
+from sideman.music import midi
+from sideman.music.chart import bar_text
+from sideman.music.meter import Meter
+from sideman.music.midi import TimedMessage
+from sideman.music.timeline import Place, Timeline
+from sideman.music.write_midi import Mark, write_midi
+
+_BARS_A_LINE = 4
+_LATE = 0.25  # of a beat; a chord that waited for a note still belongs to it
+
+
+def from_zero(events: Iterable[Event]) -> list[Event]:
+    """On a time axis that starts with the first note or beat."""
+    listed = list(events)
+    starts = (
+        e["time"] for e in listed if e["type"] == "beat" or midi.is_note_on(e.get("bytes", [0]))
+    )
+    start = next(starts, None)
+    if start is None:
+        return []
+    for event in listed:
+        event["time"] = max(event["time"] - start, 0)
+        if "onsets" in event:
+            event["onsets"] = [onset - start for onset in event["onsets"]]
+    return [event for event in listed if event.get("onsets", [0])[0] >= 0]
+
+
+def _beats(events: Sequence[Event]) -> list[tuple[float, Place]]:
+    beats, meter = [], Meter()
+    for event in events:
+        if event["type"] == "state":
+            meter = Meter.parse(event["meter"])
+        elif event["type"] == "beat":
+            beats.append((event["time"], Place(event["bar"], event["count"], meter)))
+    return beats
+
+
+def write_tracks(path: Path, events: Sequence[Event]) -> None:
+    parts: dict[str, list[TimedMessage]] = defaultdict(list, {PLAYER: []})
+    # Where Sideman sounded the player's notes itself, they are transposed as they were heard.
+    monitored = any(e.get("part") == PLAYER and midi.is_note_on(e["bytes"]) for e in events)
+    for event in events:
+        if event["type"] == "midi" and event["bytes"][0] < midi.SYSTEM:
+            parts[event["part"]].append((event["time"], event["bytes"]))
+        elif event["type"] == "input" and (
+            not monitored or event["bytes"][0] % 16 == midi.DRUM_CHANNEL
+        ):
+            status, *data = event["bytes"]
+            pads = status % 16 == midi.DRUM_CHANNEL
+            channel = midi.DRUM_CHANNEL if pads else midi.PLAYER_CHANNEL
+            parts["pads" if pads else PLAYER].append(
+                (event["time"], [status & 0xF0 | channel, *data])
+            )
+    for messages in parts.values():  # a crash ends a take in the middle of its notes
+        held = midi.Held()
+        for _, message in messages:
+            held.receive(message)
+        messages += [(events[-1]["time"], release) for release in held.releases()]
+    chords = [Mark(e["time"], "marker", e["symbol"]) for e in events if e["type"] == "chord"]
+    bpm = next((event["bpm"] for event in events if event["type"] == "beat"), 120)
+    marks = {"tempo": chords, PLAYER: lyric_marks(events)}
+    write_midi(path, Timeline.through(_beats(events), bpm), parts, marks)
+
+
+def _bars(events: Sequence[Event]) -> list[tuple[float, list[str]]]:
+    """Each bar's start, and the chord on each of its beats. With no beat, a chord is a bar."""
+    chords, beats = [event for event in events if event["type"] == "chord"], _beats(events)
+    if not beats:
+        return [(chord["time"], [chord["symbol"]]) for chord in chords]
+    times, symbols = [chord["time"] for chord in chords], ["N.C.", *(c["symbol"] for c in chords)]
+    bars: list[tuple[float, list[str]]] = []
+    for (time, place), beat in zip(beats, (e for e in events if e["type"] == "beat"), strict=True):
+        if place.beat == 1 or not bars:
+            bars.append((time, ["N.C."] * (place.beat - 1)))
+        bars[-1][1].append(symbols[bisect(times, time + _LATE * 60 / beat["bpm"])])
+    return bars
+
+
+def chord_sheet(events: Sequence[Event], title: str) -> str:
+    """A chart that `--chart` can play, with the words as comments beneath."""
+    state = next((event for event in reversed(events) if event["type"] == "state"), {})
+    facts = [title, state.get("song"), state.get("key"), state.get("meter")]
+    facts.append(state.get("bpm") and f"{state['bpm']:.0f} BPM")
+    bars = _bars(events)
+    starts, words = [start for start, _ in bars[::_BARS_A_LINE]], defaultdict(list)
+    for lyric in chosen_lyrics(events):
+        middle = lyric["onsets"][len(lyric["onsets"]) // 2]
+        words[max(bisect(starts, middle) - 1, 0)].append(f"# {lyric['lines'][0]['text']}")
+    lines = ["# " + ", ".join(" ".join(fact.split()) for fact in facts if fact), ""]
+    for row in range(max(len(starts), 1)):
+        chords = (beats for _, beats in bars[row * _BARS_A_LINE :][:_BARS_A_LINE])
+        lines += [" | ".join(map(bar_text, chords)), *words[row]]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,103 @@
+"""Four voices from a network that steps once a sixteenth, kept to the rules of part-writing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sideman.band.scene import Scene
+from sideman.music.pitch import folded
+from sideman.runtime import Session, Step
+
+# A token is a pitch above LOWEST, or REST. The order of choosing is soprano, bass, alto, tenor.
+LOWEST, PITCHES = 28, 64
+REST = PITCHES
+ORDER = (0, 3, 1, 2)
+RANGES = {1: (53, 74), 2: (48, 69), 3: (40, 62)}
+SIXTEENTHS = 4  # the network knows where in the beat it is
+
+_PITCH = np.arange(LOWEST, LOWEST + PITCHES)
+_FORBIDDEN, _OUT_OF_CHORD, _OUT_OF_KEY, _DOUBLED = -1e4, -14.0, -6.0, -1.5
+SOPRANO_RANGE = (60, 81)
+
+
+def parallel_perfect(old: Sequence[int], new: Sequence[int]) -> bool:
+    """Whether two voices move together from a fifth or an octave to the same again."""
+    interval = abs(old[0] - old[1]) % 12
+    together = (new[0] - old[0]) * (new[1] - old[1]) > 0
+    return together and interval in (0, 7) and interval == abs(new[0] - new[1]) % 12
+
+
+class Choir:
+    def __init__(
+        self, session: Session, noise: np.random.Generator, temperature: float = 0.6
+    ) -> None:
+        self._step, self._noise, self._temperature = Step(session), noise, temperature
+        self._arrays = self._step.arrays
+        self._arrays["before"][:] = self._arrays["now"][:] = REST
+        self._sung: list[int] = []  # the latest pitches, soprano first
+        self.sixteenth = 0
+        self.on_root = False  # whether the bass must take a chord's root, as in a cadence
+
+    def move_to(self, sixteenth: int) -> None:
+        """Commit the steps that have passed. Until then a step can be sung again."""
+        for step in (
+            range(max(self.sixteenth, sixteenth - SIXTEENTHS), sixteenth) if self._sung else ()
+        ):
+            self._arrays["place"][:] = step % SIXTEENTHS
+            self._step.run()
+            self._arrays["before"][:] = self._arrays["now"]
+        self.sixteenth = sixteenth
+
+    def choose(self, voice: int, costs: np.ndarray) -> int:
+        """A pitch for that voice. `costs` has one for each pitch from LOWEST."""
+        self._arrays["place"][:] = self.sixteenth % SIXTEENTHS
+        self._step.run(keep_state=False)
+        worth = self._arrays["logits"][voice, :PITCHES] / self._temperature + costs
+        self._arrays["now"][voice] = token = int(
+            (worth + self._noise.gumbel(size=PITCHES)).argmax()
+        )
+        return LOWEST + token
+
+    def repeat(self, pitches: Sequence[int]) -> None:
+        """Sing all four as they are given."""
+        self._sung = [folded(pitch, LOWEST, LOWEST + PITCHES - 1) for pitch in pitches]
+        self._arrays["now"][:] = np.array(self._sung) - LOWEST
+
+    def sing(self, scene: Scene, melody: int, *, in_chord: bool) -> list[int]:
+        """Alto, tenor and bass."""
+        soprano = folded(melody, *SOPRANO_RANGE)  # the network hears it in a soprano's octave
+        drop = min(melody - soprano, 0)  # beneath a low tune the choir moves down with it
+        self._arrays["now"][0] = soprano - LOWEST
+        chosen = {0: soprano}
+        for voice in ORDER[1:]:
+            costs = self._rules(voice, chosen, scene, drop, in_chord=in_chord)
+            chosen[voice] = self.choose(voice, costs)
+        self._sung = [chosen[voice] for voice in range(4)]
+        return [pitch + drop for pitch in self._sung[1:]]
+
+    def _rules(
+        self, voice: int, chosen: dict[int, int], scene: Scene, drop: int, *, in_chord: bool
+    ) -> np.ndarray:
+        """What each pitch costs: voices keep their order and range, and avoid parallels."""
+        low, high = RANGES[voice]
+        low -= drop if low - drop <= chosen[0] - 6 * voice else 0
+        # Each voice leaves room for those still to be placed.
+        high = min(high, chosen[0] - 10 if voice == 3 else chosen[voice - 1] - 1)
+        low = max(low, chosen[3] + (7 if voice == 1 else 1)) if voice < 3 else low
+        by_class = np.zeros(12)
+        if scene.key:
+            by_class += _OUT_OF_KEY
+            by_class[list(scene.scale)] = 0
+        if in_chord and scene.chord:
+            by_class += _OUT_OF_CHORD
+            by_class[[*scene.chord.notes, scene.chord.bass]] = 0
+            by_class[[pitch % 12 for pitch in chosen.values()]] += _DOUBLED
+            if voice == 3 and (self.on_root or scene.chord.bass != scene.chord.root):
+                by_class[scene.chord.bass] -= _OUT_OF_CHORD
+        costs = by_class[_PITCH % 12] + 2 * _FORBIDDEN * ((low > _PITCH) | (high < _PITCH))
+        for other, pitch in chosen.items() if self._sung else ():
+            old = (self._sung[other], self._sung[voice])
+            for candidate in range(old[1] + (pitch - old[0]) % 12 - 24, LOWEST + PITCHES, 12):
+                if candidate >= LOWEST and parallel_perfect(old, (pitch, candidate)):
+                    costs[candidate - LOWEST] += _FORBIDDEN
+        return costs

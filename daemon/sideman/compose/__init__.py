@@ -1,0 +1,1 @@
+"""New music: tunes, progressions, grooves, chorales, melodies and songs."""

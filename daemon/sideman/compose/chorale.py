@@ -1,0 +1,97 @@
+"""Four voices from nothing, or on from an opening."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from sideman.band.choir import LOWEST, PITCHES, SIXTEENTHS, SOPRANO_RANGE, Choir
+from sideman.band.scene import Scene
+from sideman.compose.work import Note, Wish
+from sideman.model_store import Models
+from sideman.music.chords import Chord
+
+VOICES = ("soprano", "alto", "tenor", "bass")
+_PITCH = np.arange(LOWEST, LOWEST + PITCHES)
+_PHRASE = 8  # beats, or the whole bars nearest to that
+_STILL = 3  # beats that the soprano may stay on one pitch
+
+
+def _cadence(wish: Wish, phrases_left: int) -> tuple[Chord, Chord]:
+    """The last phrase comes home. Others may rest on the dominant, or in the relative key."""
+    key = wish.key
+    dominant = Chord(7, "", 7).transposed(key.tonic)
+    relative = Chord(0, "m" * (not key.minor), 0).transposed(key.tonic + (3 if key.minor else 9))
+    towards = Chord(7, "", 7).transposed(relative.root)
+    options = [(key.home, dominant), (dominant, key.home), (towards, relative)]
+    return options[1 if phrases_left == 0 else int(wish.random.choice(3, p=[0.45, 0.25, 0.3]))]
+
+
+def _plan(wish: Wish) -> tuple[dict[int, Chord], set[int]]:
+    """The beats whose chords are set, and those through which a phrase's last chord is held."""
+    size = wish.meter.beats
+    length, pause = size * max(round(_PHRASE / size), 1), 3 if size % 3 == 0 and size > 2 else 2
+    chords, held = {0: wish.key.home}, set[int]()
+    for left, end in enumerate(range(wish.beats, pause, -length)):
+        chords[end - pause - 1], chords[end - pause] = _cadence(wish, left)
+        held |= set(range(end - pause, end))
+    return chords, held
+
+
+def _soprano(choir: Choir, scene: Scene, sung: list[list[int]], *, last: bool) -> int:
+    assert scene.key
+    tones = [scene.key.tonic] if last else scene.chord.notes if scene.chord else list(scene.scale)
+    costs = -np.where(np.isin(_PITCH % 12, tones), 0.0, 50.0 if scene.chord else 6.0)
+    costs[(SOPRANO_RANGE[0] + 2 > _PITCH) | (SOPRANO_RANGE[1] - 2 < _PITCH)] = -1e4
+    if (
+        len(lately := {step[0] for step in sung[-_STILL * SIXTEENTHS :]}) == 1
+        and len(sung) > SIXTEENTHS
+    ):
+        costs[lately.pop() == _PITCH] -= 4
+    return choir.choose(0, costs)
+
+
+def chorale(wish: Wish, opening: Sequence[Sequence[int]], models: Models) -> dict[str, list[Note]]:
+    """`opening` has the pitches that sound on each sixteenth, the highest first."""
+    choir, scene = (
+        Choir(models.session("voices"), wish.random, wish.temperature),
+        Scene(key=wish.key),
+    )
+    chords, held = _plan(wish)
+    sung: list[list[int]] = []
+    for step in range(SIXTEENTHS * wish.beats):
+        choir.move_to(step)
+        beat, part = divmod(step, SIXTEENTHS)
+        given = opening[step] if step < len(opening) else ()
+        scene.chord = None if given else chords.get(beat)
+        choir.on_root = beat > 0
+        rests = beat in held and (part or beat not in chords)
+        if len(given) >= len(VOICES):
+            choir.repeat(pitches := [*given[:3], given[-1]])
+        elif sung and (
+            given[0] == sung[-1][0] and part % 2
+            if given
+            else part % 2 or rests or (part and scene.chord)
+        ):
+            pitches = sung[-1]
+        else:
+            last = beat in held and beat + 1 > max(chords)
+            soprano = given[0] if given else _soprano(choir, scene, sung, last=last)
+            pitches = [soprano, *choir.sing(scene, soprano, in_chord=True)]
+        sung.append(pitches)
+    return dict(zip(VOICES, _notes(np.array(sung), wish), strict=True))
+
+
+def _notes(steps: np.ndarray, wish: Wish) -> list[list[Note]]:
+    """A voice that stays on its pitch sings it again when two others move on a beat."""
+    moves = np.diff(steps, axis=0, prepend=-1) != 0
+    moves[::SIXTEENTHS] |= moves[::SIXTEENTHS].sum(1, keepdims=True) >= 2
+    places = (0, 1 / 3, 2 / 3, 5 / 6) if wish.meter.compound else (0, 0.25, 0.5, 0.75)
+    beats = [step // SIXTEENTHS + places[step % SIXTEENTHS] for step in range(len(steps) + 1)]
+    return [
+        [
+            (beats[on], beats[off], int(pitches[on]), 76)
+            for on, off in pairwise([*np.flatnonzero(starts), len(steps)])
+        ]
+        for pitches, starts in zip(steps.T, moves.T, strict=True)
+    ]

@@ -1,0 +1,91 @@
+"""Music that the user gives to compose over, as the band hears it."""
+
+from bisect import bisect
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman import offline
+from sideman.compose.work import Note, Wish, Work
+from sideman.harmony.markov import CERTAINLY, ChainFilter
+from sideman.model_store import Models
+from sideman.music import midi
+from sideman.music.chart import Chart
+from sideman.music.chords import Chord
+from sideman.music.keys import KEYS, Key
+from sideman.music.meter import Meter
+from sideman.music.midi import TimedMessage
+from sideman.music.read_midi import Take, read_take
+from sideman.settings import Settings
+
+
+class Heard(NamedTuple):
+    take: Take
+    meter: Meter
+    beats: np.ndarray  # in seconds, from a bar line, and then the end
+    notes: np.ndarray  # rows of (on, off, pitch), in beats
+    chords: list[Chord | None]  # on each beat
+
+    @property
+    def bpm(self) -> float:
+        return 60 / float(np.median(np.diff(self.beats)))
+
+    def beneath(self, melody: list[Note], wish: Wish) -> Work:
+        """The melody on this music's own tempo map, and the music itself."""
+        in_beats = wish._replace(bpm=60).played(melody, 0)
+        times = np.interp([at for at, _ in in_beats], range(len(self.beats)), self.beats).clip(0)
+        tune = [(float(time), message) for time, (_, message) in zip(times, in_beats, strict=True)]
+        piano: list[TimedMessage] = [
+            (at, [m[0] & 0xF0 | 1, *m[1:]]) for at, m in self.take.messages
+        ]
+        return Work(self.take.timeline, {"melody": tune, "piano": piano})
+
+
+def key_of(chords: list[Chord | None], models: Models) -> Key:
+    """Going round twice lets the end bear on the start."""
+    heard, votes = ChainFilter(models.chain), np.zeros(len(KEYS))
+    for chord in filter(None, chords * 2):
+        heard.observe(CERTAINLY[chord.triad])
+        votes += heard.keys
+    return KEYS[int(votes.argmax())]
+
+
+def beat_chords(chart: Chart, meter: Meter, bars: int) -> list[Chord | None]:
+    changes = (chart.changes(bar, meter.beats) for bar in range(bars))
+    return [
+        [c for at, c in bar if at <= beat][-1] for bar in changes for beat in range(meter.beats)
+    ]
+
+
+def hear(path: Path, models: Models) -> Heard:
+    take = read_take(path, all_tracks=True)
+    events = offline.accompany(take, Settings(mode="piano", clock="file").without_band(), models)
+    meter, end = take.timeline.main_meter, take.playing[-1][0]
+    played = [event for event in events if event["type"] == "beat"]
+    times = [beat["time"] for beat in played]
+    pickup = played[0]["count"] - 1
+    times = [times[0] - (pickup - at) * (times[1] - times[0]) for at in range(pickup)] + times
+    count = -(-bisect(times, end - 0.05) // meter.beats) * meter.beats
+    beats = np.interp(range(count + 1), range(len(times)), times)
+    struck, notes = dict[tuple[int, int], float](), []
+    for time, (status, pitch, *rest) in take.playing:
+        if status < midi.CONTROL and (status % 16, pitch) in struck:
+            notes.append((struck.pop((status % 16, pitch)), time, pitch))
+        if midi.is_note_on([status, pitch, *rest]):
+            struck[status % 16, pitch] = time
+    rows = np.array(sorted(notes))
+    rows[:, :2] = np.interp(rows[:, :2], beats, range(len(beats)))
+    changes = [event for event in events if event["type"] == "chord"]
+    chords = [None, *(Chord.parse(event["symbol"]) for event in changes)]
+    found = np.searchsorted([event["time"] for event in changes], beats[:-1] + 0.6 * np.diff(beats))
+    return Heard(take, meter, beats, rows, [chords[at] for at in found])
+
+
+def sixteenths(notes: np.ndarray) -> list[list[int]]:
+    """The pitches that sound on each, the highest first."""
+    steps: list[list[int]] = [[] for _ in range(round(4 * notes[:, 1].max()))]
+    for on, off, pitch in notes[(-notes[:, 2]).argsort()].tolist():
+        for step in steps[round(4 * on) : max(round(4 * off), round(4 * on) + 1)]:
+            step.append(int(pitch))
+    return steps

@@ -1,0 +1,53 @@
+"""A drummer alone: a groove that keeps its figure, with a fill at the end of each phrase."""
+
+from random import Random
+
+import numpy as np
+
+from sideman.band.bars import DRUM_LANES, PAST_STEPS, STEPS, BarWriter, drum_cues
+from sideman.band.pattern import DRUMS, Hit, fitted
+from sideman.compose.work import Note, Wish
+from sideman.model_store import Models
+from sideman.music.meter import Meter
+
+_PHRASE = 4  # bars
+_LENGTH = 0.12  # beats
+_KICK, _SNARE = (DRUM_LANES.index(DRUMS[name]) for name in ("kick", "snare"))
+_TOMS = [DRUM_LANES.index(DRUMS[name]) for name in ("high", "tom", "floor")]
+_DRAWS = 6
+
+
+def groove(wish: Wish, idiom: str, models: Models) -> list[Note]:
+    writer = BarWriter(models.session("drums"), Random(int(wish.random.integers(2**32))))
+    past = np.zeros((PAST_STEPS, len(DRUM_LANES)), np.float32)
+    busyness = wish.random.uniform(0.8, 1.25)
+
+    def bar(*, fill: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The first draw that has a downbeat and a backbeat, or that drives to the bar line."""
+        for _ in range(_DRAWS):
+            cues = drum_cues(idiom, 0.62, busyness, fill=fill)
+            drawn = writer.write(past * (not fill), cues, wish.temperature)
+            lanes = drawn["lanes"] > 0
+            drives = lanes[-4:, [_SNARE, *_TOMS]].sum() >= 3
+            if drives if fill else lanes[0, _KICK] and lanes[:, _SNARE : _SNARE + 2].any():
+                break
+        return drawn["velocity"].clip(0.15, 1) * lanes, 0.5 * drawn["timing"].clip(-0.4, 0.4)
+
+    notes: list[Note] = []
+    for number in range(1, wish.bars + 1):
+        velocity, timing = bar(fill=False)
+        past = np.vstack([past[STEPS:], velocity])
+        if number % _PHRASE == 0 or number == wish.bars:
+            start = STEPS // 2 * (number % (2 * _PHRASE) > 0)
+            velocity[start:], timing[start:] = (each[start:] for each in bar(fill=True))
+        elif number % _PHRASE == 1 and number > 1:
+            velocity[0, DRUM_LANES.index(DRUMS["crash"])] = 0.8
+        hits = [
+            Hit(max(step + timing[step, lane], 0) / 4, _LENGTH, 127 * velocity[step, lane], lane)
+            for step, lane in np.argwhere(velocity).tolist()
+        ]
+        line = (number - 1) * wish.meter.beats
+        for at, _, accent, lane in fitted(hits, Meter(), wish.meter, 0.5):
+            on = max(line + float(at), 0)
+            notes.append((on, on + _LENGTH, DRUM_LANES[int(lane)], int(accent)))
+    return notes

@@ -1,0 +1,34 @@
+"""A tune over given chords, and over a piano part if there is one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sideman.compose import lines
+from sideman.compose.draft import TICKS, Draft, backing_sounds
+from sideman.compose.work import Note, Wish
+from sideman.model_store import Models
+from sideman.music.chords import Chord
+
+TEMPERATURE = 0.9
+_STRETCH = 16  # bars, the longest that the network learnt from
+
+
+def melody_over(
+    chords: Sequence[Chord | None], piano: np.ndarray | None, wish: Wish, models: Models
+) -> list[Note]:
+    """`chords` has one for each beat, and `piano` rows of (on, off, pitch) in beats."""
+    centre, size = 58 + (wish.key.major_tonic - 58) % 12, wish.meter.beats
+    notes: list[Note] = []
+    for start in range(0, len(chords), _STRETCH * size):
+        moved = [chord and chord.transposed(-centre) for chord in chords[start:][: _STRETCH * size]]
+        sounds = backing_sounds(moved, None if piano is None else piano - [start, start, centre])
+        draft = Draft(wish.meter, wish.key.minor, len(moved) // size, sounds)
+        home = moved[-1] or wish.key.home.transposed(-centre)
+        lines.finish(models.session("melody"), [draft], home, wish)
+        notes += [
+            (start + at / TICKS, start + (at + length) / TICKS, centre + step, 84)
+            for at, length, step in draft.notes
+            if step is not None
+        ]
+    return notes

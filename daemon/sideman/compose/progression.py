@@ -1,0 +1,61 @@
+"""Chord progressions. A chain says which chord is next, and the idiom's habits say when."""
+
+import numpy as np
+
+from sideman.compose.work import Wish
+from sideman.harmony.markov import CERTAINLY, TRIADS, Chain, ChainFilter
+from sideman.harmony.vocabulary import VOCABULARY
+from sideman.model_store import Models
+from sideman.music.chords import MAJOR, MINOR, TRIAD_KINDS, Chord
+from sideman.music.meter import beat_strength
+
+# The triads from which a piece comes home, as (semitones above the tonic, kind), by mode.
+_CADENCES = (((7, MAJOR), (5, MAJOR)), ((7, MAJOR), (7, MINOR), (10, MAJOR), (5, MINOR)))
+
+
+def _sharpened(odds: np.ndarray, wish: Wish) -> int:
+    weights = (odds / odds.max()).astype(float) ** (1 / wish.temperature)
+    return int(wish.random.choice(len(weights), p=weights / weights.sum()))
+
+
+class Progressions:
+    def __init__(self, models: Models, idiom: str, kind: str) -> None:
+        fields = [f"{kind}.{field}" for field in Chain._fields] + ["qualities", "changes"]
+        *tables, self._qualities, self._changes = models.tables(
+            "idioms", [f"{idiom}.{field}" for field in fields], np.float32
+        )
+        self._chain = Chain(*tables)
+
+    def draw(self, wish: Wish, *, resolves: bool = True) -> list[Chord]:
+        """The chord on each beat, from home to a cadence, and then home again if it `resolves`."""
+        minor, size = int(wish.key.minor), wish.meter.beats
+        keyed = len(self._chain.initial) == 2
+        heard = ChainFilter(self._chain, 12 * minor if keyed else None)
+        qualities = self._qualities[minor]
+        # A chain with no idea of key is held to the triads that the idiom uses in this mode.
+        usual = np.minimum(qualities.sum(1) / (0.002 if keyed else 0.02) / qualities.sum(), 1)
+        cadences = np.isin(range(TRIADS), [TRIAD_KINDS * r + kind for r, kind in _CADENCES[minor]])
+        home = triad = (MAJOR, MINOR)[minor]
+        last_bar = wish.beats - size * resolves
+        cadence = max(last_bar - size, size // 2, 1)
+        chords: list[Chord] = []
+        for beat in range(wish.beats):
+            before, strength = triad, beat_strength(beat % size + 1, size)
+            odds = heard.prediction * usual + 1e-12
+            if beat >= last_bar:
+                triad = home
+            elif beat == cadence:
+                triad = _sharpened(odds * cadences, wish)
+            elif (
+                0 < beat < cadence
+                and strength < 2
+                and wish.random.random() < self._changes[strength]
+            ):
+                triad = _sharpened(odds * (np.arange(TRIADS) != triad), wish)
+            if triad != before or not chords:
+                root = triad // TRIAD_KINDS
+                quality = VOCABULARY[_sharpened(qualities[triad] + 1e-9, wish)]
+                chord = Chord(root, quality, root).transposed(wish.key.tonic)
+            chords.append(chord)
+            heard.observe(CERTAINLY[triad])
+        return chords

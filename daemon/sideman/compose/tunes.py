@@ -1,0 +1,97 @@
+"""Folk tunes with chords, as ABC and as notes."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import groupby
+
+from sideman.compose import lines
+from sideman.compose.draft import PART, TICKS, Draft, Note
+from sideman.compose.work import Wish, Work, held_chords
+from sideman.model_store import Models
+from sideman.music.chords import Chord
+from sideman.music.keys import Key
+from sideman.music.pitch import pitch_class
+
+TEMPERATURE = 0.95
+_STRUMMED = ("2/2", "2/4", "3/4", "4/4", "6/8", "9/8", "12/8")  # abc2midi must be told for others
+_LETTERS = "CDEFGAB"
+_SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
+# The letter of each semitone above the major tonic: #1, b3, #4, #5 and b7 are the usual ones.
+_STEPS = (0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6)
+
+
+def _spelling(pitch: int, key: Key) -> tuple[str, int, int]:
+    """A letter, its sharps (or flats, below zero), and its octave from middle C."""
+    tonic = _LETTERS.index(key.note_names[key.major_tonic][0])
+    letter = _LETTERS[(tonic + _STEPS[(pitch - key.major_tonic) % 12]) % 7]
+    sharps = (pitch - pitch_class(letter) + 6) % 12 - 6
+    return letter, sharps, (pitch - sharps - 60) // 12
+
+
+def _bar(notes: list[Note], draft: Draft, key: Key, centre: int) -> str:
+    signature = dict(_spelling(tone, key)[:2] for tone in key.scale)
+    altered, written = set(), ""
+    for tick, length, step in notes:
+        letter, sharps, octave = _spelling(centre + (step or 0), key)
+        # Programs disagree on whether an accidental holds in other octaves, so each is repeated.
+        if sharps != signature[letter]:
+            altered.add(letter)
+        triplet = length == lines.TRIPLET and not draft.meter.compound
+        eighths = Fraction(6 if triplet else length, TICKS) * Fraction(
+            2 * draft.meter.beat_quarters
+        )
+        written += " " * (tick % TICKS == 0) + "(3" * (triplet and tick % TICKS == 0)
+        if chord := draft.chords.get(tick):
+            written += f'"{chord.transposed(centre).symbol(key.note_names)}"'
+        written += _SIGNS[sharps] * (letter in altered)
+        written += letter.lower() + "'" * (octave - 1) if octave > 0 else letter + "," * -octave
+        written += str(eighths) * (eighths != 1)
+    return written
+
+
+def _abc(draft: Draft, wish: Wish, centre: int, number: int) -> str:
+    key, beat = wish.key, Fraction(wish.meter.beat_quarters / 4)
+    by_bar = groupby(draft.notes, lambda note: note.tick // draft.bar_ticks)
+    bars = [_bar(list(notes), draft, key, centre) for _, notes in by_bar]
+    text = f"X:{number}\nT:Tune {number}\nC:Sideman\nM:{wish.meter}\nL:1/8\n"
+    text += f"Q:{beat}={wish.bpm:.0f}\nK:{key.home.symbol(key.note_names)}\n"
+    if str(wish.meter) not in _STRUMMED:
+        text += "%%MIDI gchord b\n"
+    for first in range(0, len(bars), PART):
+        halves = (bars[at : at + PART // 2] for at in (first, first + PART // 2))
+        text += "|:" + " |\n".join(" |".join(half) for half in halves if half) + " :|\n"
+    return text
+
+
+def _played(draft: Draft, wish: Wish, centre: int, text: str) -> Work:
+    """Each part twice, as its repeat signs ask."""
+    notes, chords, size = [], list[Chord](), PART * draft.bar_ticks
+    chord = draft.chords[0]
+    for first in range(0, draft.end, size):
+        part = range(first, min(first + size, draft.end))
+        for _ in range(2):
+            shift = len(chords) - first / TICKS
+            notes += [
+                (shift + at / TICKS, shift + (at + length) / TICKS, centre + (step or 0), 88)
+                for at, length, step in draft.notes
+                if at in part
+            ]
+            for tick in part[::TICKS]:
+                chord = draft.chords.get(tick, chord)
+                chords.append(chord.transposed(centre))
+    return Work(
+        wish.timeline, {"melody": wish.played(notes, 0), "chords": held_chords(chords, wish)}, text
+    )
+
+
+def tunes(wish: Wish, count: int, models: Models, *, played: bool) -> Iterator[Work]:
+    key = wish.key
+    centre = 60 + key.major_tonic
+    for first in range(0, count, lines.BATCH):
+        drafts = [
+            Draft(wish.meter, key.minor, wish.bars) for _ in range(min(count - first, lines.BATCH))
+        ]
+        lines.finish(models.session("tunes"), drafts, key.home.transposed(-centre), wish)
+        for number, draft in enumerate(drafts, first + 1):
+            text = _abc(draft, wish, centre, number)
+            yield _played(draft, wish, centre, text) if played else Work(wish.timeline, {}, text)

@@ -1,0 +1,78 @@
+"""What is asked for, and what comes of it. Time is in beats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.events import Event
+from sideman.music import midi
+from sideman.music.chart import bar_text
+from sideman.music.chords import Chord
+from sideman.music.keys import Key
+from sideman.music.meter import Meter
+from sideman.music.midi import TimedMessage
+from sideman.music.pitch import nearest_pitch
+from sideman.music.timeline import Timeline
+
+Note = tuple[float, float, int, int]  # on, off, pitch, velocity
+_LIFT = 0.04  # of a beat, so that a synth hears each note end
+_BARS_A_LINE = 4
+
+
+class Wish(NamedTuple):
+    key: Key
+    meter: Meter
+    bars: int
+    bpm: float
+    temperature: float
+    random: np.random.Generator
+
+    @property
+    def beats(self) -> int:
+        return self.bars * self.meter.beats
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline([(0, 60 / self.bpm / self.meter.beat_quarters)], [(0, self.meter)])
+
+    def played(self, notes: Sequence[Note], channel: int) -> list[TimedMessage]:
+        seconds = 60 / self.bpm
+        messages: list[TimedMessage] = []
+        for on, off, pitch, velocity in notes:
+            messages.append((on * seconds, [midi.NOTE_ON | channel, pitch, velocity]))
+            end = max(off - _LIFT, (on + off) / 2)
+            messages.append((end * seconds, [midi.NOTE_OFF | channel, pitch, 0]))
+        return sorted(messages, key=lambda timed: timed[0])
+
+
+@dataclass
+class Work:
+    timeline: Timeline
+    parts: dict[str, list[TimedMessage]]
+    text: str = ""  # a chord chart, or ABC
+    lyrics: list[Event] = field(default_factory=list)
+
+
+def chart_text(chords: Sequence[Chord | None], wish: Wish) -> str:
+    """From the chord on each beat."""
+    symbols = [chord.symbol(wish.key.note_names) if chord else "N.C." for chord in chords]
+    size = wish.meter.beats
+    bars = [bar_text(symbols[at : at + size]) for at in range(0, len(symbols), size)]
+    lines = (bars[at : at + _BARS_A_LINE] for at in range(0, len(bars), _BARS_A_LINE))
+    return "".join(" | ".join(line) + "\n" for line in lines)
+
+
+def held_chords(chords: Sequence[Chord | None], wish: Wish) -> list[TimedMessage]:
+    """The chord on each beat as a part, struck at each change and each bar line."""
+    notes: list[Note] = []
+    for (_, chord), run in groupby(
+        range(len(chords)), lambda at: (at // wish.meter.beats, chords[at])
+    ):
+        beats = list(run)
+        if chord:
+            pitches = {nearest_pitch(chord.bass, 42), *(nearest_pitch(t, 57) for t in chord.notes)}
+            notes += [(beats[0], beats[-1] + 1, pitch, 58) for pitch in sorted(pitches)]
+    return wish.played(notes, 1)

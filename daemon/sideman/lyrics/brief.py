@@ -1,0 +1,50 @@
+"""What one line must fit, as plain values that can be sent to another process."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from sideman.events import Event
+
+_TOO_FAST = 0.09  # seconds; no singer gets a syllable out in less
+
+
+class Brief(NamedTuple):
+    notes: list[list[float]]  # one a syllable: onset, length, pitch, velocity, strength
+    context: Sequence[str] = ()  # the lines before it
+    start: str = ""
+    theme: str = ""
+    rhyme_with: str | None = None
+    will_be_rhymed: bool = False
+    closes: bool = False  # whether it ends a sentence
+    glad: float = 0.0  # from -1 to 1, as is `lively`
+    lively: float = 0.0
+    temperature: float = 1.0
+    seed: Sequence[int] = (0,)
+
+
+class Syllable(TypedDict):
+    text: str
+    note: int
+
+
+class Line(TypedDict):
+    text: str
+    syllables: list[Syllable]
+
+
+def sung_notes(phrase: Event) -> tuple[list[int], list[list[float]]]:
+    """Which notes of a `phrase` event start a syllable, and their rows for a Brief."""
+    onsets = np.array(phrase["onsets"])
+    sung = [0]
+    for index, onset in enumerate(onsets):
+        if onset - onsets[sung[-1]] >= _TOO_FAST:
+            sung.append(index)
+    lengths = np.diff(onsets[sung], append=max(phrase["end"], onsets[-1] + _TOO_FAST))
+    pitches, velocities, strengths = (
+        [phrase[name][index] for index in sung] for name in ("pitches", "velocities", "strengths")
+    )
+    if None in strengths:  # with no beat, the longer notes are the accented ones
+        strengths = (0.5 + 0.2 * np.log2(lengths / np.median(lengths)).round()).clip(0.2, 1)
+    return sung, np.column_stack([onsets[sung], lengths, pitches, velocities, strengths]).tolist()

@@ -1,0 +1,132 @@
+"""The one decoder: sequential Monte Carlo over a word model, within a table of what fits.
+
+A line is drawn in proportion to its probability to the power 1 / temperature, times its words'
+weights. Particles propose words that fit, and those that were left with the most probability
+multiply. Islands of particles that never mix give independent lines.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sideman.lyrics.brief import Brief
+from sideman.lyrics.cues import NEW_LINE, PAUSE
+
+_REPEAT = 0.02  # the weight of a word that is already in the line
+_NEVER = 1e-300
+
+
+class Speaker(Protocol):
+    """A word model. It answers with log probabilities [particle, word] of what comes next."""
+
+    size: int  # how many of the lexicon's words it knows
+    particles: int  # on each island
+
+    def plan(self, brief: Brief) -> np.ndarray | None:
+        """Begin a line. A model that writes towards its last word returns that word's chances."""
+
+    def open(self, words: Sequence[str], goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each particle's log probability of the opening words, and the chances after them."""
+
+    def extend(self, parents: np.ndarray, words: np.ndarray, notes: np.ndarray) -> np.ndarray:
+        """Each parent, a row of the last answer, gains a word and then stands at that note."""
+
+
+class Puzzle(NamedTuple):
+    weights: np.ndarray  # [note on which it starts, word]
+    syllables: np.ndarray
+    common: np.ndarray  # the words that may come twice
+    opening: Sequence[str] = ()
+    first_note: int = 0  # after the opening
+
+
+def _draw(weights: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A column of each row, and each row's sum. By blocks, since a long running sum is slow."""
+    rows, block = np.arange(len(weights)), 128
+    starts = np.arange(0, weights.shape[1], block)
+    blocks = np.add.reduceat(weights, starts, 1).cumsum(1, np.float64)
+    chosen = starts[(blocks < random.random((len(rows), 1)) * blocks[:, -1:]).sum(1)]
+    columns = chosen[:, None] + np.arange(block)
+    inside = columns < weights.shape[1]
+    within = (weights[rows[:, None], columns * inside] * inside).cumsum(1, np.float64)
+    return chosen + (within < random.random((len(rows), 1)) * within[:, -1:]).sum(1), blocks[:, -1]
+
+
+def _resample(logs: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Systematic resampling within each row of log weights. The result indexes them flat."""
+    islands, size = logs.shape
+    totals = np.exp(logs - logs.max(1, keepdims=True)).cumsum(1)
+    marks = (np.arange(size) + random.random((islands, 1))) / size * totals[:, -1:]
+    chosen = (totals[:, None] < marks[..., None]).sum(2)
+    return (chosen + size * np.arange(islands)[:, None]).ravel()
+
+
+def _tempered(chances: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities to that power, scaled up to suit float32, and the log of each row's scale."""
+    top = chances.max(1, keepdims=True)
+    return np.exp(np.maximum((chances - top) * np.float32(power), -60)), power * top[:, 0]
+
+
+def decode(
+    speaker: Speaker, brief: Brief, puzzle: Puzzle, islands: int, random: np.random.Generator
+) -> list[list[int]]:
+    """The words after the opening: a line from each island that found one, likeliest first."""
+    table, syllables, common, opening, first_note = puzzle
+    count, total, power = len(table), islands * speaker.particles, 1 / brief.temperature
+    goals, merit = np.zeros(total, int), np.zeros(total)
+    planned = speaker.plan(brief)
+    if planned is not None:
+        starts = count - syllables
+        endings = table[starts.clip(0, count - 1), range(len(starts))] * (starts >= first_note)
+        odds = np.exp(power * (planned - planned.max()).astype(float)) * endings * (syllables > 0)
+        goals = random.choice(len(odds), total, p=odds / odds.sum())
+        merit = np.log(odds[goals])
+    logs, chances = speaker.open(opening, goals)
+    logs = power * logs
+    merit = merit + logs
+    ends = count - syllables[goals] * (planned is not None)  # where the free words stop
+    notes, lines = np.full(total, first_note), np.zeros((total, 0), int)
+    active = rows = np.arange(total)  # the unfinished particles, and their rows of `chances`
+    while True:
+        closing = notes[active] == ends[active]
+        if planned is None:
+            closed = power * chances[rows[closing], NEW_LINE]
+            logs[active[closing]] += closed
+            merit[active[closing]] += closed
+        active, rows = active[~closing], rows[~closing]
+        if not len(active):
+            break
+        weights, scale = _tempered(chances[rows], power)
+        weights *= table[notes[active]]
+        weights *= syllables <= (ends - notes)[active, None]
+        said = np.column_stack([lines[active], goals[active]])
+        each = np.arange(len(active))
+        weights[each[:, None], said] *= np.where(common[said], 0.2, _REPEAT)
+        if lines.shape[1]:
+            weights[each, lines[active, -1]] = 0
+        words, mass = _draw(weights, random)
+        logs[active] += scale + np.log(mass + _NEVER)
+        merit[active] += scale + np.log(weights[each, words].astype(float) + _NEVER)
+        merit[active[mass == 0]] = -np.inf
+        notes[active] = np.where(mass > 0, notes[active] + syllables[words], ends[active])
+        lines = np.column_stack([lines, np.zeros(total, int)])
+        lines[active, -1] = words
+        row_of = np.full(total, -1)
+        row_of[active] = rows
+        kept = _resample(logs.reshape(islands, -1), random)
+        logs = np.zeros(total)
+        lines, notes, goals, ends, merit = (a[kept] for a in (lines, notes, goals, ends, merit))
+        active = np.flatnonzero((row_of[kept] >= 0) & ((notes < ends) | (planned is None)))
+        # Copies of one particle share one step of the model.
+        steps = np.column_stack([row_of[kept], lines[:, -1], notes])[active]
+        steps, rows = np.unique(steps, axis=0, return_inverse=True)
+        if len(active):
+            chances = speaker.extend(*steps.T)
+    survivors = _resample(logs.reshape(islands, -1), random).reshape(islands, -1)
+    picks = sorted(map(random.choice, survivors), key=lambda particle: -merit[particle])
+    return [
+        [word for word in (*lines[particle].tolist(), int(goals[particle])) if word >= PAUSE]
+        for particle in picks
+        if merit[particle] > -np.inf
+    ]

@@ -1,0 +1,116 @@
+"""How well each word suits each note, and the song. All weights are factors on probability."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sideman.lyrics import text
+from sideman.lyrics.brief import Brief
+from sideman.lyrics.cues import MARKS, PAUSE
+from sideman.lyrics.lexicon import Lexicon, near
+
+_ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.02, 0.3, 0.03
+_LONG = 1.7  # times the usual note, and at least
+_LONG_SECONDS = 0.45
+_THEME_FROM, _THEME_GAIN, _THEME_MOST = 0.22, 11.0, 4.2  # a cosine, and then nats
+_MOOD_GAIN = 0.4
+_ENOUGH_RHYMES = 2500  # uses in the verse of the other words with that rhyme
+_COMMON = 130  # the commonest words, which may come again and again
+
+
+def accent_fits(stresses: str, strengths: np.ndarray) -> bool:
+    """Whether a word's accent is on a beat at least as strong as those beside it."""
+    accent = max(stresses.find("1"), 0)
+    return bool(strengths[accent] >= strengths[max(accent - 1, 0) : accent + 2].max())
+
+
+def long_notes(lengths: np.ndarray) -> np.ndarray:
+    return lengths >= max(_LONG * np.median(lengths), _LONG_SECONDS)
+
+
+def _welcome(word: str) -> float:
+    if text.is_blocked(word) or word in text.FRAGMENTS:
+        return 0
+    return _ARCHAIC if text.is_archaic(word) else 1
+
+
+def _numbered(keys: list[str]) -> tuple[list[str], np.ndarray]:
+    names, numbers = np.unique(keys, return_inverse=True)
+    return names.tolist(), numbers
+
+
+class Fit:
+    """Tables over the lexicon's first `size` words."""
+
+    def __init__(self, lexicon: Lexicon, size: int) -> None:
+        self._lexicon, self._size = lexicon, size
+        words = [word.lower() for word in lexicon.spellings[:size]]
+        self._shapes, self._shape = _numbered([lexicon.stresses(word) for word in words])
+        self.syllables = np.array([len(shape) for shape in self._shapes])[self._shape]
+        self._weak = np.array([word in text.WEAK for word in words])
+        self.common = self._weak | (np.arange(size) < _COMMON)
+        self._allowed = np.array([_welcome(word) for word in words])
+        self._allowed[: len(MARKS)] = 0
+        rhymes = [lexicon.rhyme(word) for word in words]
+        self._rhymes, self._rhyme = _numbered(rhymes)
+        self._sounds = np.array([hash(lexicon.sound(word)) for word in words])
+        uses = np.minimum(lexicon.counts[:size], _ENOUGH_RHYMES / 4) * self._allowed * ~self._weak
+        others = np.bincount(self._rhyme, uses)[self._rhyme] - uses
+        self._rhymable = np.minimum(others / _ENOUGH_RHYMES, 1) ** 3 * np.array(rhymes, bool)
+        self._moods = [self._axis("glad", "sad"), self._axis("lively", "calm")]
+        self._theme = lru_cache(4)(self._theme_gains)
+
+    def _axis(self, high: str, low: str) -> np.ndarray:
+        ends = [self._lexicon.meanings_of(text.MOODS[name]).mean(0) for name in (high, low)]
+        lean = self._lexicon.meanings[: self._size] @ (ends[0] - ends[1])
+        return (lean / lean.std()).clip(-3, 3) * ~self.common
+
+    def _theme_gains(self, theme: str) -> np.ndarray:
+        meant = self._lexicon.meanings_of([w for w in text.words(theme) if w not in text.WEAK])
+        likeness = (self._lexicon.meanings[: self._size] @ meant.T).max(1, initial=0)
+        return (_THEME_GAIN * (likeness - _THEME_FROM)).clip(0, _THEME_MOST) * ~self._weak
+
+    def liking(self, brief: Brief) -> np.ndarray:
+        """Wherever the word falls."""
+        mood = brief.glad * self._moods[0] + brief.lively * self._moods[1]
+        weights = self._allowed * np.exp(self._theme(brief.theme) + _MOOD_GAIN * mood)
+        for back, line in enumerate(reversed(brief.context)):
+            used = [n for n in map(self._lexicon.find, text.words(line)) if n and n < self._size]
+            fading = 1 / (1 + back / 5)
+            weights[used] *= np.where(self.common[used], 0.75, _USED) ** fading
+            weights[used[-1:]] *= _USED**fading
+        return weights
+
+    def ending(self, brief: Brief) -> np.ndarray:
+        """As the line's last word."""
+        weights = ~self._weak * (self._rhymable + 1e-6 if brief.will_be_rhymed else 1.0)
+        if brief.rhyme_with and (rhyme := self._lexicon.rhyme(brief.rhyme_with)):
+            slant = near(rhyme)
+            match = [1.0 if r == rhyme else _NEAR_RHYME * (near(r) == slant) for r in self._rhymes]
+            other = self._sounds != hash(self._lexicon.sound(brief.rhyme_with))
+            weights = weights * (np.array(match)[self._rhyme] * other + 1e-12)
+        return weights
+
+    def by_note(self, brief: Brief) -> np.ndarray:
+        """[note on which it starts, word]."""
+        _, lengths, _, _, strengths = np.array(brief.notes).T
+        count, long = len(lengths), long_notes(lengths)
+        table = np.zeros((count, self._size), np.float32)
+        liking, ending = self.liking(brief), self.ending(brief)
+        around = np.convolve(np.pad(strengths, 1, "reflect"), [0.5, 0, 0.5], "valid")
+        for note in range(count):
+            fits = [
+                0 < len(shape) <= count - note
+                and accent_fits(shape, strengths[note:][: len(shape)])
+                for shape in self._shapes
+            ]
+            row = liking * np.array(fits)[self._shape]
+            if long[note]:
+                row[self._weak] = 0
+            elif strengths[note] > around[note]:
+                row[self._weak] *= _OFF_BEAT
+            elif strengths[note] < around[note]:
+                row[~self.common & (self.syllables == 1)] *= _OFF_BEAT
+            table[note] = row * np.where(note + self.syllables == count, ending, 1)
+            table[note, PAUSE] = 0 if note == 0 else 1 if long[note - 1] else 0.25
+        return table

@@ -1,0 +1,28 @@
+"""`lyric` events as the marks that karaoke players and notation programs read."""
+
+from collections.abc import Iterable
+
+from sideman.events import Event
+from sideman.music.write_midi import Mark
+
+
+def chosen_lyrics(events: Iterable[Event]) -> list[Event]:
+    """Each phrase's latest."""
+    return list({e["number"]: e for e in events if e["type"] == "lyric"}.values())
+
+
+def lyric_marks(events: Iterable[Event]) -> list[Mark]:
+    """As the MIDI association recommends: a space ends a word, and a carriage return a line."""
+    marks = []
+    for lyric in chosen_lyrics(events):
+        line, ends = lyric["lines"][0], [0]
+        for syllable in line["syllables"]:
+            ends.append(line["text"].index(syllable["text"], ends[-1]) + len(syllable["text"]))
+        starts = [end - len(s["text"]) for end, s in zip(ends[1:], line["syllables"], strict=True)]
+        for start, following, syllable in zip(
+            starts, [*starts[1:], None], line["syllables"], strict=True
+        ):
+            piece = line["text"][start:following] + " " * (following is None)
+            marks.append(Mark(lyric["onsets"][syllable["note"]], "lyrics", piece))
+        marks.append(marks[-1]._replace(text="\r"))
+    return marks

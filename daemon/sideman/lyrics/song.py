@@ -1,0 +1,21 @@
+"""Words for a whole take."""
+
+from collections.abc import Iterable, Iterator
+
+from sideman.events import Event
+from sideman.lyrics.verse import Verse
+from sideman.lyrics.writer import Writer
+from sideman.settings import Settings
+
+
+def lyrics_for(events: Iterable[Event], settings: Settings, writer: Writer) -> Iterator[Event]:
+    """A `lyric` event for each `phrase` among the engine's events."""
+    verse, minor = Verse(), None
+    for event in events:
+        if event["type"] == "key":
+            minor = event["mode"] == "minor"
+        elif event["type"] == "phrase":
+            slot = verse.open(event, settings, minor)
+            slot.fill(*writer.write(slot.brief))
+            verse.add(slot)
+            yield {"type": "lyric", "time": event["time"], **slot.fields()}

@@ -1,0 +1,50 @@
+"""Written words: cutting a line into them, and the kinds that need care."""
+
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+
+_LISTS = tomllib.loads(Path(__file__).with_name("word_lists.toml").read_text("utf-8"))
+_BLOCKED, _ARCHAIC, FRAGMENTS, WEAK = (
+    frozenset(_LISTS[k].split()) for k in ("blocked", "archaic", "fragments", "weak")
+)
+MOODS: dict[str, list[str]] = {name: words.split() for name, words in _LISTS["moods"].items()}
+COMMA = ","
+_INNOCENT = ("spices", "spiced", "spicing")
+
+_TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[,;:.!?\N{EM DASH}]|--")
+_ENDINGS = (("", ""), ("'s", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"),
+            ("ing", ""), ("ing", "e"), ("in", ""), ("ish", ""))  # fmt: skip
+
+
+def tokens(line: str) -> list[str]:
+    """Words as they were written but without accents, and a comma for any pause between them."""
+    letters = unicodedata.normalize("NFKD", line.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    found: list[str] = []
+    for token in _TOKEN.findall("".join(c for c in letters if not unicodedata.combining(c))):
+        if token[0].isalnum():
+            found.append(token)
+        elif found and found[-1] != COMMA:
+            found.append(COMMA)
+    return found
+
+
+def words(line: str) -> list[str]:
+    return [token.lower() for token in tokens(line) if token != COMMA]
+
+
+def joined(line: list[str]) -> str:
+    text = " ".join(line).replace(f" {COMMA}", COMMA)
+    return text[:1].upper() + text[1:]
+
+
+def is_blocked(word: str) -> bool:
+    stems = {word.removesuffix(end) + stem for end, stem in _ENDINGS if word.endswith(end)}
+    stems |= {stem[:-1] for stem in stems - {word} if stem[-2:-1] == stem[-1:]}  # a doubled letter
+    return not _BLOCKED.isdisjoint(stems) and word not in _INNOCENT
+
+
+def is_archaic(word: str) -> bool:
+    verb = word.endswith("eth") and word not in ("teeth", "twentieth")
+    return verb or word in _ARCHAIC or word.endswith("'st")

@@ -1,0 +1,101 @@
+"""The config file: options, songs, set lists and controls. docs/headless.md describes it."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from sideman import values
+from sideman.errors import SidemanError
+from sideman.files import read_text, replacing
+from sideman.requests import Request, anchored
+from sideman.service.controls import Control, requests_for
+from sideman.service.wiring import WIRING_OPTIONS, wiring_from
+from sideman.settings import OPTIONS, parse_options
+from sideman.values import checked_table
+
+FORMAT = 1
+_PATHS = ("sound_font", "models", "takes")
+
+
+def default_config() -> Path:
+    return platformdirs.user_config_path("sideman") / "config.toml"
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    wiring: Mapping[str, object] = field(default_factory=dict)  # as written
+    music: Mapping[str, Any] = field(default_factory=dict)  # checked, as are the songs' options
+    songs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    setlists: Mapping[str, list[str]] = field(default_factory=dict)
+    setlist: str | None = None
+    controls: Mapping[Control, list[Request]] = field(default_factory=dict)
+
+
+def _options(table: object) -> dict[str, Any]:
+    """As on the command line, a name may have - for _."""
+    written = values.each_of(lambda value: value)(table)
+    return {name.replace("-", "_").replace("color", "colour"): v for name, v in written.items()}
+
+
+def _song(table: object, folder: Path) -> dict[str, Any]:
+    song = parse_options(anchored(_options(table), folder))
+    if (
+        "seed" in song
+        or "send_clock" in song
+        or song.get("clock", "fixed") not in ("fixed", "follow")
+    ):
+        raise SidemanError("seed, send_clock and an outside clock are for the top of the file")
+    return song
+
+
+def _config(path: Path, table: dict[str, Any]) -> Config:
+    if (version := table.pop("format", FORMAT)) != FORMAT:
+        raise SidemanError(f"it has format {version!r}; this release reads {FORMAT}")
+    folder = path.absolute().parent
+    music = {name: table.pop(name) for name in OPTIONS if name in table}
+    wiring = {name: table.pop(name) for name in WIRING_OPTIONS if name in table}
+    wiring |= {name: str(folder / values.path(wiring[name])) for name in _PATHS if name in wiring}
+    wiring_from(wiring)
+    songs = checked_table(
+        {"songs": table.pop("songs", {})}, {"songs": values.each_of(partial(_song, folder=folder))}
+    )["songs"]
+    checks: dict[str, values.Check] = {
+        "setlists": values.each_of(values.several(values.one_of(songs))),
+        "setlist": values.one_of(table.get("setlists", ())),
+        "controls": values.each_of(lambda command: requests_for(values.text(command), folder)),
+    }
+    for name in table.keys() - checks.keys():
+        raise values.unknown(name, [*OPTIONS, *WIRING_OPTIONS, "songs", *checks])
+    rest = checked_table(dict(sorted(table.items(), reverse=True)), checks)
+    rest["controls"] = {Control.parse(name): r for name, r in rest.get("controls", {}).items()}
+    return Config(path, wiring, parse_options(anchored(music, folder)), songs, **rest)
+
+
+def load_config(path: Path | None) -> Config:
+    """That file, or else the user's own if there is one."""
+    if path is None and not default_config().exists():
+        return Config(default_config())
+    path = path or default_config()
+    source = read_text(path)
+    try:
+        return _config(path, _options(tomllib.loads(source)))
+    except (SidemanError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SidemanError(f"{path}: {error}") from None
+
+
+def save_control(path: Path, control: Control, command: str) -> None:
+    """Change that one line. The user's comments and layout stay."""
+    import tomlkit
+
+    document = tomlkit.parse(read_text(path) if path.exists() else f"format = {FORMAT}\n")
+    controls = document.setdefault("controls", {})
+    name = next((name for name in controls if Control.parse(name) == control), str(control))
+    controls[name] = command
+    with replacing(path.resolve()) as partial_file:
+        partial_file.write_text(tomlkit.dumps(document), "utf-8", newline="")

@@ -1,0 +1,114 @@
+"""Lyrics while the band plays: a thread that keeps the song, and a process that writes for it."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from sideman.errors import SidemanError
+from sideman.events import Event
+from sideman.lyrics.verse import Slot, Verse
+from sideman.service.realtime import RealTimeLoop
+from sideman.settings import Settings
+
+_BACKLOG = 3  # phrases; older ones are no use any more
+_HUNG = 60.0  # seconds
+_LONGEST_PAUSE = 60.0  # seconds between restarts
+
+
+class Lyricist:
+    """The song so far lives here, so the process can die without taking it along."""
+
+    def __init__(
+        self, loop: RealTimeLoop, settings: Callable[[], Settings], arguments: list[str]
+    ) -> None:
+        self._loop, self._settings = loop, settings
+        self._command = [sys.executable, "-P", "-m", "sideman.lyrics.worker", *arguments]
+        self._verse = Verse()
+        self._minor: bool | None = None
+        self._jobs: deque[Callable[[], Slot]] = deque(maxlen=_BACKLOG)
+        self._lock, self._wanted, self._closed = (
+            threading.Lock(),
+            threading.Event(),
+            threading.Event(),
+        )
+        self._process: subprocess.Popen[str] | None = None
+        self._thread = threading.Thread(target=self._keep_running, name="lyricist")
+        self._thread.start()
+
+    def hear(self, event: Event, written: bytes) -> None:
+        if event["type"] == "key":
+            self._minor = event["mode"] == "minor"
+        elif event["type"] == "phrase":
+            self._ask(lambda: self._verse.open(event, self._settings(), self._minor))
+
+    def _ask(self, job: Callable[[], Slot]) -> None:
+        self._jobs.append(job)
+        self._wanted.set()
+
+    def accept(self, line: int = 1, number: int | None = None) -> None:
+        with self._lock:
+            self._loop.announce("lyric", **self._verse.accept(number, line).fields())
+
+    def redraw(self, number: int | None = None) -> None:
+        with self._lock:
+            number = self._verse.again(number, self._settings()).number
+        self._ask(lambda: self._verse.again(number, self._settings()))
+
+    def new_song(self) -> None:
+        with self._lock:
+            self._jobs.clear()
+            self._verse = self._verse.next_song()
+
+    def latest(self) -> list[dict[str, object]]:
+        with self._lock:
+            return [slot.fields() for slot in self._verse.latest()]
+
+    def _keep_running(self) -> None:
+        pause = 0.25
+        while not self._closed.is_set():
+            pipe = subprocess.PIPE
+            with (
+                contextlib.suppress(OSError, ValueError),  # a broken pipe, or half an answer
+                subprocess.Popen(self._command, stdin=pipe, stdout=pipe, text=True) as process,
+            ):
+                self._process = process
+                while process.poll() is None and not self._closed.is_set():
+                    if self._jobs or self._wanted.wait(1):
+                        self._wanted.clear()
+                        pause = 0.25 if self._write_next(process) else pause
+            self._closed.wait(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _write_next(self, process: subprocess.Popen[str]) -> bool:
+        assert process.stdin and process.stdout
+        with self._lock:
+            verse = self._verse
+            try:
+                slot = self._jobs.popleft()() if process.poll() is None else None
+            except (IndexError, SidemanError):  # no job, or one from before a change of song
+                slot = None
+        if slot is None:
+            return False
+        timer = threading.Timer(_HUNG, process.kill)
+        timer.start()
+        try:
+            print(json.dumps(slot.brief), file=process.stdin, flush=True)
+            slot.fill(*json.loads(process.stdout.readline()))
+        finally:
+            timer.cancel()
+        with self._lock:
+            if verse is self._verse:
+                verse.add(slot)
+                self._loop.announce("lyric", **slot.fields())
+        return True
+
+    def close(self) -> None:
+        self._closed.set()
+        self._wanted.set()
+        if self._process:
+            self._process.kill()
+        self._thread.join()

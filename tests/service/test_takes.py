@@ -1,0 +1,77 @@
+import json
+import os
+import resource
+import time
+
+import mido
+import pytest
+
+from live import first, play, subscribed, wait_for
+from playing import TWINKLE, left_sounding, tune
+from sideman.music.chart import Chart
+from sideman.takes import Shelf, read_events
+from sideman_clients.bench.rig import daemon
+from sideman_clients.cli import main
+
+
+def test_a_killed_daemons_take_exports_with_band_chords_and_words(jack, in_tmp):
+    played = tune(TWINKLE, 200)[:19]
+    options = ("--api", "jack", "--bpm", "200", "--chart", "C | F C", "--takes", "takes")
+    with daemon(*options) as band, subscribed(band, "lyric") as events:
+        play(band, played)
+        line = first(events, "lyric")["lines"][0]["text"]
+        time.sleep(1)
+        band.process.kill()
+    with Shelf(in_tmp / "takes").find("last").open("ab") as take:
+        take.write(b'{"type": "mi')
+    for name in ("out.mid", "out.txt"):
+        assert main(["takes", "export", "--takes", "takes", "-o", name]) == 0
+    tracks = {track.name: track for track in mido.MidiFile("out.mid").tracks}
+    notes = [m.note for m in tracks["player"] if m.type == "note_on"]
+    assert notes == [message[1] for _, message in played[::2]]
+    assert {"drums", "bass", "keys"} <= tracks.keys()
+    assert left_sounding(m.bytes() for m in mido.MidiFile("out.mid") if not m.is_meta) == set()
+    assert [m.text for m in tracks["tempo"] if m.type == "marker"][:3] == ["C", "F", "C"]
+    assert "".join(m.text for m in tracks["player"] if m.type == "lyrics").startswith(f"{line} \r")
+    sheet = (in_tmp / "out.txt").read_text()
+    assert Chart.parse(sheet).bars[:2] == Chart.parse("C | F C").bars
+    assert f"# {line}" in sheet
+
+
+def test_a_disk_that_takes_no_more_stops_only_the_recording(jack):
+    with (
+        daemon("--api", "jack", "--bpm", "300", "--lyrics", "off") as band,
+        subscribed(band, "notice") as events,
+    ):
+        resource.prlimit(band.process.pid, resource.RLIMIT_FSIZE, (8000, 8000))
+        play(band, tune(TWINKLE, 300)[:10])
+        assert "recording has stopped" in first(events, "notice")["text"]
+        status = band.client.status()
+        assert (status["recording"], status["playing"]) == (False, True)
+        assert any(
+            event["type"] == "input" for event in read_events(Shelf(band.takes).find("last"))
+        )
+
+
+def test_the_budget_deletes_the_oldest_takes_but_none_that_was_kept(jack, tmp_path):
+    names = [f"2020-01-0{day}_12-00-00" for day in (1, 2, 3, 4)] + ["my best"]
+    for age, name in enumerate(names):
+        (tmp_path / f"{name}.take").write_bytes(bytes(40_000))
+        os.utime(tmp_path / f"{name}.take", (age % 4, age % 4))
+    assert main(["takes", "keep", names[0], "--takes", str(tmp_path)]) == 0
+    with daemon("--api", "jack", "--takes", str(tmp_path), "--take-budget", "0.1") as band:
+        band.client.note(60, 90)
+        wait_for(lambda: not (tmp_path / f"{names[1]}.take").exists())
+        new = wait_for(lambda: {path.stem for path in tmp_path.glob("*.take")} - set(names)).pop()
+        assert band.client.request("keep")["take"] == new
+    assert {path.stem for path in tmp_path.glob("*.take")} == {*names, new} - {names[1]}
+    assert {path.stem for path in tmp_path.glob("*.keep")} == {names[0], new}
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"), [("MThd", "is not a take"), (json.dumps({"format": 9}), "format 9")]
+)
+def test_other_files_are_refused(in_tmp, capsys, content, reason):
+    (in_tmp / "x.take").write_text(content)
+    assert main(["takes", "export", "x.take"]) == 1
+    assert reason in capsys.readouterr().err

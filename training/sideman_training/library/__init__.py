@@ -1,0 +1,1 @@
+"""A folder of unlabelled music: read, analysed, and stored in shards for training."""

@@ -1,0 +1,59 @@
+"""One piece with its melody, voices and chords found: all that any model learns from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from sideman.music.chords import QUALITIES, Chord
+from sideman.music.meter import Meter
+from sideman.music.timeline import Place
+from sideman_training.corpora.arrangements import Arrangement
+from sideman_training.corpora.sheet import LeadSheet
+
+TABLES = ("bars", "melody", "backing", "drums", "chords", "voices", "syllables")
+QUALITY_NAMES = tuple(QUALITIES)
+_FEWEST = 16  # notes
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Time is in beats. Every table has four columns, so that a shard is one array.
+
+    bars: numerator, denominator. melody, backing, drums: on, off, pitch, velocity.
+    chords: start, root, quality (-1 for none), bass. voices: a pitch each, by sixteenth.
+    syllables: on, length, pitch, strength, for all the sung lines end to end.
+    """
+
+    name: str
+    bpm: float
+    tables: dict[str, np.ndarray]
+    lines: list[tuple[str, int]] = field(default_factory=list)  # words, and how many notes
+
+    @cached_property
+    def sheet(self) -> LeadSheet:
+        bars = [
+            Meter(top, bottom) for top, bottom, _, _ in self.tables["bars"].astype(int).tolist()
+        ]
+        changes = [
+            (start, Chord(int(root), QUALITY_NAMES[int(kind)], int(bass)) if kind >= 0 else None)
+            for start, root, kind, bass in self.tables["chords"].tolist()
+        ]
+        notes = self.tables["melody"][:, :3].astype(float)
+        return LeadSheet(self.name, self.name, bars, notes, changes, self.bpm)
+
+    @property
+    def arrangement(self) -> Arrangement:
+        seconds, sheet = 60 / self.bpm, self.sheet
+        scale = np.array([seconds, seconds, 1, 1])
+        beats: list[tuple[float, Place]] = [
+            (at * seconds, p) for at, p in enumerate(sheet.places())
+        ]
+        tracks = {"MELODY": self.tables["melody"] * scale, "PIANO": self.tables["backing"] * scale}
+        changes = [(at * seconds, chord) for at, chord in sheet.changes]
+        return Arrangement(self.name, tracks, [], beats, changes)
+
+    def has(self, *tables: str) -> bool:
+        return all(
+            len(self.tables[name]) >= (2 if name == "chords" else _FEWEST) for name in tables
+        )

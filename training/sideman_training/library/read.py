@@ -1,0 +1,147 @@
+"""MIDI, MusicXML, ABC and text files as scores, with nothing yet worked out but the bars."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import symusic
+
+from sideman.errors import SidemanError
+from sideman.files import read_text
+from sideman.music import midi, read_midi
+from sideman.music.meter import Meter
+from sideman_training.corpora import abc, musicxml
+from sideman_training.corpora.arrangements import note_rows
+from sideman_training.corpora.sheet import BarMap, Change
+from sideman_training.corpora.sung import Sung, on_their_notes
+from sideman_training.corpora.verse import verses_of
+
+MIDI, MUSICXML = (".mid", ".midi", ".kar", ".rmi"), (".mxl", ".musicxml", ".xml")
+SUFFIXES = (*MIDI, *MUSICXML, ".abc", ".txt")
+_MOST_QUARTERS = 20_000
+_UNKNOWING = {Meter(1, 4), Meter(2, 4), Meter(2, 2), Meter()}
+_SURELY_ELSEWHERE = 1.4
+
+
+class Score(NamedTuple):
+    """Time is in quarter notes. Tracks are rows of (on, off, pitch, velocity)."""
+
+    name: str
+    bar_map: BarMap
+    tracks: list[np.ndarray]
+    melody: int = 0  # among the tracks
+    drums: np.ndarray = np.zeros((0, 4))
+    changes: Sequence[Change] = ()  # as written
+    verses: Sequence[list[Sung]] = ()
+    bpm: float = 100.0
+
+
+def _beat_shift(notes: np.ndarray) -> float:
+    """Where the beat lies in the quarter note. A file may be in tempo and yet off its own grid."""
+    weights = np.minimum(notes[:, 1] - notes[:, 0], 2) * (1 + (notes[:, 2] < 50))
+    phases = np.bincount(np.rint(notes[:, 0] * 48).astype(int) % 48, weights, 48)
+    fits = phases + np.roll(phases, 1) + np.roll(phases, -1)
+    return 0.0 if fits[0] > 0.5 * fits.max() else int(fits.argmax()) / 48
+
+
+def _four_four(notes: np.ndarray, shift: float) -> tuple[float, float]:
+    """The likeliest first bar line of 4/4, and its weight against that of the file's own.
+    Bass notes and long notes fall on it."""
+    weights = np.minimum(notes[:, 1] - notes[:, 0], 4) * (1 + 5 * (notes[:, 2] < 50))
+    beats = np.bincount(np.rint(4 * (notes[:, 0] - shift)).astype(int) % 16, weights, 16)[::4]
+    return shift + int(beats.argmax()), beats.max() / (beats[0] + 1e-9)
+
+
+def _midi_bars(score: symusic.types.Score, notes: np.ndarray, shift: float) -> BarMap:
+    timeline, end = read_midi.timeline_of(score), notes[:, 1].max()
+    written = {meter for _, meter in timeline.meters}
+    # Programs write 1/4 or 4/4 when nobody told them the metre, and then bars may start anywhere.
+    first, doubt = _four_four(notes, shift)
+    if written <= _UNKNOWING and (shift or doubt > _SURELY_ELSEWHERE or written == {Meter(1, 4)}):
+        return BarMap(np.arange(first - 4 * (first > 0), end + 4, 4).tolist(), [(-4, Meter())])
+    beats = list(takewhile(lambda beat: beat[0] < end, timeline.beats()))
+    opening = [(at + shift, place.meter) for at, place in beats if place.beat == 1 or at == 0]
+    return BarMap([*(at for at, _ in opening), end + shift], opening)
+
+
+def _syllables(lyrics: list[tuple[float, str]]) -> list[tuple[float, str]]:
+    """With a space before each word, whether the file puts it before or after, or uses hyphens."""
+    texts = [re.sub(r"[\r\n/\\]", " ", each) for _, each in lyrics]
+    hyphens = sum(each.rstrip().endswith("-") for each in texts) > 0 or " " not in "".join(texts)
+    written: dict[float, str] = {}
+    for (at, _), before, now in zip(lyrics, [" ", *texts], texts, strict=False):
+        opens = not before.rstrip().endswith("-") if hyphens else " " in before[-1:] + now[:1]
+        if now.strip():
+            written[at] = " " * opens + now.strip(" -")
+    return list(written.items())
+
+
+def _midi(path: Path) -> Iterator[Score]:
+    score = read_midi.read_score(path)
+    if not score.note_num():
+        raise SidemanError(f"{path} has no notes")
+    if score.end() > _MOST_QUARTERS * score.tpq or score.start() < 0:
+        raise SidemanError(f"{path} is over the limit of {_MOST_QUARTERS:,} quarter notes")
+    found, unit = read_midi.tracks_of(score), np.array([score.tpq, score.tpq, 1, 1])
+    pitched = [track for track in found if not track.is_drum]
+    tracks = [_with_pedal(track) / unit for track in pitched]
+    drums = np.vstack([np.zeros((0, 4)), *(note_rows(t) / unit for t in found if t.is_drum)])
+    everything = np.vstack([*tracks, drums])
+    bar_map = _midi_bars(score, everything, _beat_shift(everything) if tracks else 0)
+    melody = read_midi.melody_among(pitched) if pitched else 0
+    lyrics = [(each.time / score.tpq, each.text) for t in score.tracks for each in t.lyrics]
+    verses = [on_their_notes(_syllables(lyrics), tracks[melody][:, :3], bar_map)] if tracks else []
+    bpm = float(np.median([tempo.qpm for tempo in score.tempos] or [120]))
+    yield Score(path.stem, bar_map, tracks, melody, drums, (), verses, bpm)
+
+
+def _with_pedal(track: symusic.types.Track) -> np.ndarray:
+    """Notes last until the pedal lifts, as they sound."""
+    rows, controls = note_rows(track), track.controls.numpy()
+    pedal = controls["number"] == midi.SUSTAIN
+    times, down = controls["time"][pedal], controls["value"][pedal] >= 64
+    lifts = np.append(times[~down], max(rows[:, 1].max(), times.max(initial=0)))
+    held = np.append(False, down)[np.searchsorted(times, rows[:, 1])]
+    rows[held, 1] = lifts[np.searchsorted(lifts, rows[held, 1])]
+    return rows
+
+
+def _even_touch(notes: np.ndarray) -> np.ndarray:
+    return np.column_stack([notes, np.full(len(notes), 80)])
+
+
+def _musicxml(path: Path) -> Iterator[Score]:
+    parts = [part for part in musicxml.read(path)[1] if len(part.notes)]
+    if not parts:
+        raise SidemanError(f"{path} has no notes")
+    melody = max(range(len(parts)), key=lambda at: bool(parts[at].verses))
+    top = parts[melody]
+    bar_map = BarMap(top.lines, top.signatures or [(0, Meter())])
+    tracks = [_even_touch(part.notes) for part in parts]
+    changes = sorted((change for part in parts for change in part.changes), key=lambda c: c[0])
+    yield Score(path.stem, bar_map, tracks, melody, changes=changes, verses=list(verses_of(top)))
+
+
+def _abc(path: Path) -> Iterator[Score]:
+    for tune in abc.tunes_in(path):
+        if played := abc.play(tune):
+            tracks = [_even_touch(voice) for voice in played.voices]
+            verses = list(abc.sung_verses(tune))
+            yield Score(
+                abc.title(tune), played.bar_map, tracks, changes=played.changes, verses=verses
+            )
+
+
+def scores_in(path: Path) -> Iterator[Score]:
+    if path.stat().st_size > read_midi.LARGEST_FILE:
+        raise SidemanError(f"{path} is over the limit of {read_midi.LARGEST_FILE // 10**6} MB")
+    suffix = path.suffix.lower()
+    return (_midi if suffix in MIDI else _musicxml if suffix in MUSICXML else _abc)(path)
+
+
+def lines_in(path: Path) -> list[str]:
+    """Of a text file of lyrics."""
+    return [line for line in read_text(path).splitlines() if line.strip()]

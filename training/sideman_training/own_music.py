@@ -1,0 +1,121 @@
+"""`sideman train` on a user's own folder: prepare, learn, and score on songs that were held out."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import filelock
+import numpy as np
+import torch
+
+from sideman.errors import SidemanError
+from sideman.model_store import SHIPPED
+from sideman_training import loop
+from sideman_training.evaluation.table import print_table
+from sideman_training.library import shards
+from sideman_training.library.lessons import Teacher
+from sideman_training.recipes import RECIPES, WEIGHTS, choose_shapes
+from sideman_training.team import Team
+from sideman_training.train import write_record
+
+Export = Callable[[Path, Path], Path]  # passed in, since the exporter builds on this package
+
+_HELD_OUT, _MOST_HELD_OUT = 0.15, 64  # of the songs, for each of validation and test
+_FINE_RATE = 0.12  # of the rate from scratch
+_FEWEST_STEPS, _STEPS_A_SONG = 150, 3
+_SKIPS_SHOWN = 20
+
+
+def _network(model: str, weights: Path, record: Path) -> loop.Network:
+    network = RECIPES[model].network(json.loads(record.read_bytes())["width"])
+    loop.load_weights(network, weights)
+    return network
+
+
+def _report(library: shards.Library, model: str, work: Path) -> None:
+    for line in library.skipped[:_SKIPS_SHOWN]:
+        print(f"skipped: {line}")
+    (work / "skipped.log").write_text(
+        "".join(f"{s}\n" for s in library.skipped), "utf-8", "replace"
+    )
+    if len(library.skipped) > _SKIPS_SHOWN:
+        print(f"{len(library.skipped)} files were skipped in all: see {work / 'skipped.log'}")
+    print(f"{len(library)} pieces suit the {model} model, and {library.unsuited} do not")
+
+
+def _split(
+    library: shards.Library, teacher: Teacher, model: str
+) -> tuple[list[np.ndarray], list[int], list[int]]:
+    """Songs to train on, and one version each of those for validation and for the test."""
+    songs = library.songs()
+    count = int(np.clip(_HELD_OUT * len(songs), 1, _MOST_HELD_OUT))
+    usable: Iterator[int] = (at for at, song in enumerate(songs) if teacher.examples(song[0]))
+    found = list(islice(usable, 3 * count))
+    if len(found) < 3:
+        needs = " and ".join(shards.USES.get(model, ["words"]))
+        raise SidemanError(
+            f"the {model} model needs at least 3 different songs with {needs}, and there are"
+            f" {len(found)}"
+        )
+    held = found[: 2 * (len(found) // 3)]
+    train = [song for at, song in enumerate(songs) if at > held[-1]]
+    return train, [songs[at][0] for at in held[::2]], [songs[at][0] for at in held[1::2]]
+
+
+def learn(
+    model: str,
+    folder: Path,
+    out: Path,
+    export: Export,
+    *,
+    from_scratch: bool = False,
+    steps: int | None = None,
+    width: int | None = None,
+    seed: int = 0,
+) -> None:
+    """Write the model in `out`, for --models, if it is better than the one that would play."""
+    recipe, team, work = RECIPES[model], Team(), out / "training"
+    if width and not from_scratch:
+        raise SidemanError("--width needs --from-scratch")
+    with filelock.FileLock(work / "prepared.lock"):  # one process on each machine does the work
+        prepared = shards.prepare(folder, work / "prepared")
+    library = shards.Library(prepared, model)
+    teacher = Teacher(library, model)
+    if team.leads:
+        _report(library, model, work)
+    train, validation, test = _split(library, teacher, model)
+    lessons = loop.Lessons(
+        partial(teacher.draw, train), {"validation": teacher.held_out(validation)}
+    )
+    torch.manual_seed(seed)
+    shipped = _network(model, WEIGHTS / f"{model}.npz", SHIPPED / f"{model}.json")
+    weights, record = work / f"{model}.npz", out / f"{model}.json"
+    playing = _network(model, weights, record) if weights.exists() and record.exists() else shipped
+    held_out = {**lessons.validation, "test": teacher.held_out(test)}
+    before, network = loop.validate(playing, held_out), shipped
+    width = width or json.loads((SHIPPED / f"{model}.json").read_bytes())["width"]
+    if from_scratch:
+        network = recipe.network(width)
+        choose_shapes(network, [e for song in train[:200] for e in teacher.examples(song[0])])
+    steps = steps or min(
+        max(_FEWEST_STEPS, _STEPS_A_SONG * len(train)) * (1 + 3 * from_scratch), recipe.steps
+    )
+    rate = recipe.rate * (1 if from_scratch else _FINE_RATE)
+    job = " ".join(shard.stem for shard in prepared)
+    loop.fit(network, lessons, loop.Plan(steps, rate, recipe.decay, seed, work / model, job))
+    if not team.leads:
+        return
+    after = loop.validate(network, held_out)
+    print_table(f"{len(test)} held-out songs", {"before": before["test"], "after": after["test"]})
+    if not after["validation"]["loss"] < before["validation"]["loss"] and not (
+        from_scratch and not record.exists()
+    ):
+        print(f"no better on the validation songs, so {out} is left as it was")
+        return
+    candidate = work / "new" / weights.name
+    loop.save_weights(network, candidate)
+    about = {"width": width, "steps": steps, "songs": len(train), "before": before, "after": after}
+    print(f"wrote {export(write_record(candidate, about), out)}: play it with --models {out}")
+    candidate.replace(weights)

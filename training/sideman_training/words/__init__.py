@@ -1,0 +1,1 @@
+"""The word model: its lexicon, examples and network."""
