@@ -48,6 +48,7 @@ class Engine:
         return min(
             self._next_on_agenda(),
             conductor.grace_ends,
+            conductor.note_settles,
             conductor.listener.due,
             conductor.phraser.due,
             self.pulse.lost_at,
@@ -98,6 +99,8 @@ class Engine:
                 conductor.settle_chord(strike=conductor.settings.mode == "chords")
             elif deadline == conductor.grace_ends:
                 conductor.settle_chord()
+            elif deadline == conductor.note_settles:
+                conductor.get_ready_for_note()
             elif deadline == conductor.phraser.due:
                 conductor.phraser.close()
             elif deadline == self.pulse.lost_at:

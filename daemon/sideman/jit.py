@@ -16,9 +16,12 @@ if "NUMBA_CACHE_DIR" not in os.environ:
 
 def jit(function: Function) -> Function:
     # Reordering sums lets loops vectorise; full fastmath would also assume away infinities.
-    return cast(Function, numba.njit(cache=True, fastmath={"reassoc", "contract"})(function))
+    return cast(
+        Function,
+        numba.njit(cache=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"})(function),
+    )
 
 
 def is_first_start() -> bool:
     """Whether the code that the daemon needs has yet to be compiled."""
-    return not any(Path(numba.config.CACHE_DIR).rglob("tracker.hear_onset*.nbi"))
+    return not any(Path(numba.config.CACHE_DIR).rglob("tracker._merge*.nbi"))

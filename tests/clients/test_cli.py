@@ -81,7 +81,7 @@ def test_a_bad_file_does_not_stop_a_batch_and_each_gets_a_fresh_engine(song, cap
         ("accompany song.mid -o out.mid --clock midi", "is for `sideman run`"),
         ("ctl status", "no Sideman answers"),
         ("export nowhere", "no trained weights"),
-        ("train harmony nowhere", "no pop909 corpus"),
+        ("train harmony nowhere", "no such folder"),
     ],
 )
 def test_mistakes_get_one_clear_line(song, capsys, arguments, reason):

@@ -16,7 +16,7 @@ from sideman.events import Event
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.takes import Shelf, read_events
-from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, note_ons
+from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
 from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import SIDEMAN, Daemon, daemon, jack_server, running
 from sideman_clients.demo_tune import demo_take
@@ -91,7 +91,10 @@ def gig(seconds: int) -> None:
     """Latency is from a note to the same note passed through, which waits for the band's answer."""
     options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
     with jack_server(SERVER):
-        echo = bare_echo(500)[1]
+        with bare_echo() as pid:
+            echo, was = echo_times(500)[1], _cpu_seconds(pid)
+            time.sleep(_IDLE)
+            print(f"idle, of one core: bare echo {100 * (_cpu_seconds(pid) - was) / _IDLE:.2f}%")
         with daemon(*options) as band, _open_page(band) as page, closing(Probe(*PORTS)) as probe:
             time.sleep(3)
             pids, memory = [*_family(band), page], list[float]()

@@ -4,8 +4,9 @@ import itertools
 import math
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -49,20 +50,27 @@ def _answer_times(ports: tuple[str, str], count: int) -> np.ndarray:
     return 1e3 * np.where(last >= sent - PERIOD_MS / 1e3, last - sent, math.inf)
 
 
-def bare_echo(count: int) -> np.ndarray:
-    """Its median and p99, in milliseconds."""
+@contextmanager
+def bare_echo() -> Iterator[int]:
+    """Its process's number."""
     with running([sys.executable, "-m", "sideman_clients.bench.echo"]) as process:
         assert process.stdout and process.stdout.readline()
-        times = _answer_times(("echo-in:in", "echo-out:out"), count)
+        yield process.pid
+
+
+def echo_times(count: int) -> np.ndarray:
+    """Its median and p99, in milliseconds."""
+    times = _answer_times(("echo-in:in", "echo-out:out"), count)
     return np.percentile(times, [50, 99], method="nearest")
 
 
 def latency(count: int) -> None:
     with jack_server(SERVER):
-        echo = bare_echo(count)
+        with bare_echo():
+            echo = echo_times(count)
         with daemon("--api", "jack", "--style", "block"):
             ours = np.percentile(_answer_times(PORTS, count), [50, 99], method="nearest")
-    for name, answer, bare, target in zip(("median", "p99"), ours, echo, (1, 2), strict=True):
+    for name, answer, bare, target in zip(("median", "p99"), ours, echo, (0, 0), strict=True):
         print(
             f"note to whole chord, {name} of {count}: {answer:.2f} ms; bare echo {bare:.2f} ms;"
             f" {(answer - bare) / PERIOD_MS:+.2f} periods (target {target})"

@@ -11,6 +11,8 @@ from sideman_training.train import has_corpora, train
 def main(arguments: Namespace) -> None:
     model, folder, out = arguments.model, arguments.data, arguments.output
     options = given(arguments, ("steps", "width", "seed"))
+    if not folder.is_dir():
+        raise SidemanError(f"no such folder: {folder}")
     if has_corpora(folder):
         for name in MODELS if model == "all" else [model]:
             path = train(

@@ -9,6 +9,7 @@ from sideman.jit import jit
 from sideman.music.chords import NO_THIRD, TRIAD_KINDS, Chord
 
 _PLAIN = np.isin(VOCABULARY, ("", "m", "dim"))
+_COLOURED = TONES[0].sum(1) > 3
 _Q = len(VOCABULARY)
 _NO_CHORD = -1
 _WALKING = 2.8  # added to a bass note's logit
@@ -46,16 +47,22 @@ def rank(
 
     `triads` receives each row's posterior, which is its odds times the `prior`.
     """
+    unweighted = np.empty(triads.shape[1], np.float32)
     for row in range(len(odds)):
         posterior = triads[row]
         posterior[:] = 0
         for root in range(12):
             for quality in range(_Q):
                 posterior[root * TRIAD_KINDS + KIND_OF[quality]] += odds[row, root, quality]
-        unweighted = posterior.copy()
-        posterior *= prior
-        posterior /= posterior.sum()
-        best_worth, floor = -np.inf, 0.05 * posterior.max()
+        total, likeliest = 0.0, 0
+        for triad in range(len(posterior)):
+            unweighted[triad] = posterior[triad]
+            posterior[triad] *= prior[triad]
+            total += posterior[triad]
+            likeliest = triad if posterior[triad] > posterior[likeliest] else likeliest
+        for triad in range(len(posterior)):
+            posterior[triad] /= total
+        best_worth, floor = -np.inf, 0.05 * posterior[likeliest]
         for triad in range(len(posterior)):
             root, kind = divmod(triad, TRIAD_KINDS)
             staying = current >= 0 and triad == current // _Q * TRIAD_KINDS + KIND_OF[current % _Q]
@@ -69,7 +76,7 @@ def rank(
                 for pitch_class in range(12):
                     fit += TONES[root, quality, pitch_class] * melody[row, pitch_class]
                 appeal = np.sqrt(odds[row, root, quality] / unweighted[triad]) + colour_fit * fit
-                if TONES[root, quality].sum() > 3:
+                if _COLOURED[quality]:
                     appeal += 1.6 * (colour - 0.5)
                 appeal += 0.3 * (root * _Q + quality == current)
                 if appeal > top_appeal:
@@ -79,7 +86,7 @@ def rank(
             if worth > best_worth:
                 best[row], best_worth = root * _Q + top, worth
         if best_worth == -np.inf:  # only a suspension is likely, and plain triads are wanted
-            best[row] = posterior.argmax() // TRIAD_KINDS * _Q
+            best[row] = likeliest // TRIAD_KINDS * _Q
 
 
 def number_of(chord: Chord | None) -> int:

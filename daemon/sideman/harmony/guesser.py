@@ -55,6 +55,15 @@ class Guesser:
         self._out["state"][:] = 0
         self._last = (0.0, 0)
 
+    def mark(self) -> None:
+        self._marked = [each.copy() for each in (*self._hearing, self._out["state"])], self._last
+
+    def go_back(self) -> None:
+        """Undo the steps since `mark`."""
+        copies, self._last = self._marked
+        for memory, copy in zip((*self._hearing, self._out["state"]), copies, strict=True):
+            memory[...] = copy
+
     def beat_fell(self, time: float) -> None:
         """The prepared beat's real time, which a moving tempo takes away from the expected one."""
         self._last = (time, self._last[1])

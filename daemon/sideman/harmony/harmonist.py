@@ -56,9 +56,14 @@ class Harmonist:
         if pinned:
             self._announce(pinned)
 
-    def prepare(self, melody: Melody, time: float, place: Place | None) -> None:
-        """Take in the beat that is ending, and get ready for the one at `time`."""
-        if self.chord:
+    def prepare(
+        self, melody: Melody, time: float, place: Place | None, *, again: bool = False
+    ) -> None:
+        """Take in the beat that is ending, and get ready for the one at `time`.
+
+        With no clock it may be done `again`, in place of the last time.
+        """
+        if self.chord and not again:
             unsure = self._is_guessing()
             self._chain.observe(
                 self.guesser.triads[self._onset] if unsure else CERTAINLY[self.chord.triad]
@@ -67,6 +72,8 @@ class Harmonist:
         self._onset = NO_ONSET
         self._guessed = self.settings.mode == "melody"
         if self._guessed:
+            if place is None:
+                (self.guesser.go_back if again else self.guesser.mark)()
             if melody.pitch is None and self.chord is None:
                 self.guesser.rewind()
             self.guesser.prepare(

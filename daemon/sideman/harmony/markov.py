@@ -94,7 +94,8 @@ def _step(
         else:
             keys[key] = 0
     total = keys.sum()
-    keys /= total
+    for key in range(len(keys)):
+        keys[key] /= total
     prediction[:] = 0
     kept = np.float32((1 - arriving.sum()) / total)
     for key in range(len(belief)):
@@ -107,7 +108,8 @@ def _step(
         elif keys[key]:
             flat[:] = 0
         if arriving[key]:
-            belief[key, 0] += np.float32(arriving[key]) * chain.initial[mode]
+            for state in range(belief.shape[2]):
+                belief[key, 0, state] += np.float32(arriving[key]) * chain.initial[mode, state]
         if keys[key] > _UNLIKELY_KEY or arriving[key]:
             _predict(belief[key], chain.emission[mode], key % 12, prediction)
 

@@ -72,7 +72,9 @@ def _record(hearing: Hearing, notes: np.ndarray, start: float, end: float, count
     now = int(totals[TAPE_LENGTH])
     if now == TAPE_BEATS:
         now = TAPE_BEATS * 3 // 4
-        tape[:now] = tape[-now:].copy()
+        for row in range(now):  # assigning a slice would take Numba four seconds to compile
+            for column in range(TAPE_COLUMNS):
+                tape[row, column] = tape[TAPE_BEATS - now + row, column]
         hearing.matches[now + 1 :] = 0
     fill_slots(notes, start, end, tape[now])
     tape[now, COUNT] = count
@@ -86,7 +88,8 @@ def _describe(hearing: Hearing, now: int, beats: int, weight: float, pitches: np
     """The slots of the beat just gone, and the running totals that they feed."""
     row, totals = hearing.tape[now], hearing.totals
     for scale in range(len(HISTORY_DECAYS)):
-        hearing.history[scale] *= HISTORY_DECAYS[scale]
+        for pitch_class in range(12):
+            hearing.history[scale, pitch_class] *= HISTORY_DECAYS[scale]
     totals[_REST] += 1
     for slot in range(SLOTS):
         pitch, struck = row[slot], row[STRUCK + slot]

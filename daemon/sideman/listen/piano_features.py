@@ -39,29 +39,40 @@ def _fill(
     """`keys` is [struck, held, sounding] by pitch."""
     pitches[:] = 0
     context[:] = 0
+    lowest = lowest_sounding = 128
+    highest = struck = sounding = 0
     for scale in range(len(_HALF_LIVES)):
-        history[scale] *= 0.5 ** (gap / _HALF_LIVES[scale])
-    for kind, channel in enumerate((_STRUCK, _HELD, _SOUNDING)):
-        for pitch in np.flatnonzero(keys[kind]):
-            pitches[pitch % 12, channel + (pitch >= 52) + (pitch >= 67)] = 1
-    struck, sounding = np.flatnonzero(keys[0]), np.flatnonzero(keys[0] | keys[2])
-    for pitch in struck:
-        history[:, pitch % 12] += 1
-    pitches[struck[0] % 12, _LOWEST_STRUCK] = pitches[struck[-1] % 12, _HIGHEST_STRUCK] = 1
-    pitches[sounding[0] % 12, _LOWEST_SOUNDING] = 1
+        for pitch_class in range(12):
+            history[scale, pitch_class] *= 0.5 ** (gap / _HALF_LIVES[scale])
+    for pitch in range(128):
+        for kind, channel in enumerate((_STRUCK, _HELD, _SOUNDING)):
+            if keys[kind, pitch]:
+                pitches[pitch % 12, channel + (pitch >= 52) + (pitch >= 67)] = 1
+        if keys[0, pitch]:
+            lowest, highest, struck = min(lowest, pitch), pitch, struck + 1
+            for scale in range(len(_HALF_LIVES)):
+                history[scale, pitch % 12] += 1
+        if keys[0, pitch] or keys[2, pitch]:
+            lowest_sounding, sounding = min(lowest_sounding, pitch), sounding + 1
+    pitches[lowest % 12, _LOWEST_STRUCK] = pitches[highest % 12, _HIGHEST_STRUCK] = 1
+    pitches[lowest_sounding % 12, _LOWEST_SOUNDING] = 1
     for scale in range(len(_HALF_LIVES)):
-        pitches[:, _HISTORY + scale] = 2 * np.sqrt(history[scale] / history[scale].sum())
+        total = history[scale].sum()
+        for pitch_class in range(12):
+            pitches[pitch_class, _HISTORY + scale] = 2 * np.sqrt(
+                history[scale, pitch_class] / total
+            )
     if beats:
         sixteenth = round(4 * beats_into_bar) % (4 * beats)
         context[sixteenth % 4] = context[4 + min(sixteenth // 4, 3)] = 1
         context[8 + (beats % 3 == 0)] = 1
         context[10] = 2 * sixteenth == 4 * beats
     context[11] = np.log(gap + 0.02) / 2
-    context[12] = (struck[0] - 55) / 12
-    context[13] = (struck[-1] - 67) / 12
-    context[14] = struck[0] == sounding[0]
-    context[15] = min(len(struck), 8) / 4
-    context[16] = min(len(sounding) - len(struck), 8) / 4
+    context[12] = (lowest - 55) / 12
+    context[13] = (highest - 67) / 12
+    context[14] = lowest == lowest_sounding
+    context[15] = min(struck, 8) / 4
+    context[16] = min(sounding - struck, 8) / 4
     context[17] = pedal
 
 

@@ -23,9 +23,11 @@ TAPE_COLUMNS = COUNT + 1
 def fill_slots(notes: np.ndarray, start: float, end: float, row: np.ndarray) -> None:
     """Write the beat from `start` to `end` into a tape row. `notes` rows are (on, off, pitch)."""
     slot = (end - start) / SLOTS
+    latest = -1
     for index in range(SLOTS):
         centre = start + index * slot
-        latest = np.searchsorted(notes[:, 0], centre + slot / 2) - 1
+        while latest + 1 < len(notes) and notes[latest + 1, 0] < centre + slot / 2:
+            latest += 1
         struck = latest >= 0 and notes[latest, 0] >= centre - slot / 2
         held = latest >= 0 and notes[latest, 1] > centre + slot / 4
         row[index] = int(notes[latest, 2]) if struck or held else SILENT

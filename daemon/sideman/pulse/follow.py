@@ -145,7 +145,7 @@ class FollowPulse(Pulse):
         looseness = 3 ** (2 * self.give - 1)
         feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
         if accent is not None:
-            tracker.weigh_accent(beam, feel.accent * accents[texture] @ accent, beats)
+            tracker.weigh_accent(beam, np.exp(feel.accent * accents[texture] @ accent), beats)
         usual = steps[texture, table_number(self.meter)]
         blend = (usual + self._habits) / (1 + self._habits.sum(1, keepdims=True))
         self._beam = tracker.hear_onset(beam, time, blend, pairs[texture], beats, feel)

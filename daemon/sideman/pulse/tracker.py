@@ -17,7 +17,7 @@ MOST_BEATS = 6  # a longer bar is heard as bars of this many or fewer
 STRENGTHS = 5  # bar line, middle of the bar, beat, half beat, other
 BEAM = 96
 SLOW = 0.68  # seconds; a longer beat is divided more finely
-_SLIPS = (3, 4, 6, 8, 9)
+_SLIPS = np.array([3, 4, 6, 8, 9])
 _MANNERS = (0.15, 1.0, 3.0)  # steady, free, and lurching: factors on stretch and drift
 
 # A row of the beam.
@@ -52,6 +52,24 @@ class Feel(NamedTuple):
 
 
 @jit
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Numba takes seconds to compile the assignment of one array to another."""
+    for column in range(len(source)):
+        target[column] = source[column]
+
+
+@jit
+def _normalise(row: np.ndarray, beats: int) -> float:
+    """Make a row's counts add up to 1, and return what they added up to."""
+    total = 0.0
+    for count in range(beats):
+        total += row[COUNTS + count]
+    for count in range(beats):
+        row[COUNTS + count] /= total
+    return total
+
+
+@jit
 def strength(place: int, beats: int) -> int:
     if place % GRID:
         return 3 if place % GRID == GRID // 2 else 4
@@ -78,15 +96,14 @@ def new_beam(
 
 
 @jit
-def weigh_accent(beam: np.ndarray, log_ratios: np.ndarray, beats: int) -> None:
+def weigh_accent(beam: np.ndarray, ratios: np.ndarray, beats: int) -> None:
     """Take in how the latest onset was stressed, once all its notes are known."""
-    ratios = np.exp(log_ratios)
     for row in beam:
-        counts = row[COUNTS : COUNTS + beats]
         for count in range(beats):
-            counts[count] *= ratios[strength(count * GRID + int(row[PLACE]), beats)]
-        row[WEIGHT] *= counts.sum()
-        counts[:] = 0.997 * counts / counts.sum() + 0.003 / beats  # the player may slip a beat
+            row[COUNTS + count] *= ratios[strength(count * GRID + int(row[PLACE]), beats)]
+        row[WEIGHT] *= _normalise(row, beats)
+        for count in range(beats):  # the player may slip a beat
+            row[COUNTS + count] = 0.997 * row[COUNTS + count] + 0.003 / beats
 
 
 @jit
@@ -101,7 +118,7 @@ def _children(
         settle = feel.settle * (0.0, 0.1, 1.0)[was]
         table = steps[int(period < SLOW)]
         elapsed = (time - row[TIME]) / period
-        children[made] = row
+        _copy(row, children[made])
         children[made, WEIGHT] *= feel.ornament * (
             1 + 400 * np.exp(-(((time - row[TIME]) / 0.07) ** 2))
         )
@@ -144,7 +161,7 @@ def _children(
                 for count in range(beats):
                     odds = row[COUNTS + count] * table[count * GRID + place, step_number(step)]
                     child[COUNTS + (count + (place + step) // GRID) % beats] = odds + 1e-12
-                child[COUNTS : COUNTS + beats] /= child[COUNTS : COUNTS + beats].sum()
+                _normalise(child, beats)
                 stray = feel.loyalty * min(span, 2) * (4 * np.log(new_period / row[_HOME])) ** 2
                 child[WEIGHT] = (
                     row[WEIGHT]
@@ -156,15 +173,12 @@ def _children(
     return children[:made]
 
 
-@jit
 def _with_slips(beam: np.ndarray, beats: int, chance: float) -> np.ndarray:
     """The best hypothesis again at other places in the beat, so that a lost beat is found again."""
-    slips = np.empty((len(_SLIPS), _COLUMNS))
-    for index, shift in enumerate(_SLIPS):
-        slips[index] = beam[0]
-        slips[index, WEIGHT] *= chance
-        slips[index, PLACE] = (beam[0, PLACE] + shift) % GRID
-        slips[index, COUNTS : COUNTS + beats] = 1 / beats
+    slips = beam[:1].repeat(len(_SLIPS), 0)
+    slips[:, WEIGHT] *= chance
+    slips[:, PLACE] = (beam[0, PLACE] + _SLIPS) % GRID
+    slips[:, COUNTS : COUNTS + beats] = 1 / beats
     return np.concatenate((beam, slips))
 
 
@@ -179,15 +193,21 @@ def learn_habit(beam: np.ndarray, habits: np.ndarray, beats: int, weight: float)
                 habits[start, step] += weight * row[WEIGHT] * row[COUNTS + count]
 
 
-@jit
 def hear_onset(
     beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
 ) -> np.ndarray:
     """The beam after an onset, heaviest first. Hypotheses that agree become one."""
     children = _children(_with_slips(beam, beats, feel.slip), time, steps, pairs, beats, feel)
     kept = np.empty((BEAM, _COLUMNS))
-    size, floor = 0, children[:, WEIGHT].max() * 1e-7
-    for index in np.argsort(-children[:, WEIGHT]):
+    kept = kept[: _merge(children, (-children[:, WEIGHT]).argsort(), beats, kept)]
+    kept[:, WEIGHT] /= kept[:, WEIGHT].sum()
+    return kept
+
+
+@jit
+def _merge(children: np.ndarray, order: np.ndarray, beats: int, kept: np.ndarray) -> int:
+    size, floor = 0, children[order[0], WEIGHT] * 1e-7
+    for index in order:
         child = children[index]
         if child[WEIGHT] < floor:
             break
@@ -206,10 +226,9 @@ def hear_onset(
                 break
         else:
             if size < BEAM:
-                kept[size] = child
+                _copy(child, kept[size])
                 size += 1
-    kept[:size, WEIGHT] /= kept[:size, WEIGHT].sum()
-    return kept[:size]
+    return size
 
 
 @jit
@@ -220,27 +239,32 @@ def next_beat(
 
     `counts` receives the odds of each place in the bar for that beat.
     """
-    lines = beam[:, TIME] - beam[:, PLACE] / GRID * beam[:, PERIOD]
-    ahead = np.ceil((after - lines) / beam[:, PERIOD])
-    times = lines + ahead * beam[:, PERIOD]
-    agreeing = np.zeros(len(beam))
+    ahead, times = np.empty(len(beam)), np.empty(len(beam))
+    for at, row in enumerate(beam):
+        line = row[TIME] - row[PLACE] / GRID * row[PERIOD]
+        ahead[at] = np.ceil((after - line) / row[PERIOD])
+        times[at] = line + ahead[at] * row[PERIOD]
+
+    def agreement(first: int, at: int) -> float:
+        same_tempo = abs(beam[at, PERIOD] / beam[first, PERIOD] - 1) < 0.12
+        return beam[at, WEIGHT] * (same_tempo and abs(times[at] - times[first]) < 0.07)
+
+    leader, most = 0, 0.0
     for first in range(min(len(beam), 12)):
-        weights = beam[:, WEIGHT] * (np.abs(times - times[first]) < 0.07)
-        weights *= np.abs(beam[:, PERIOD] / beam[first, PERIOD] - 1) < 0.12
-        if weights.sum() > agreeing.sum():
-            agreeing = weights
-    total = agreeing.sum()
+        total = 0.0
+        for at in range(len(beam)):
+            total += agreement(first, at)
+        if total > most:
+            leader, most = first, total
     counts[:] = 0
-    for row in range(len(beam)):
+    time = period = everyone = 0.0
+    for at, row in enumerate(beam):
+        share = agreement(leader, at) / most
+        time, period = time + share * times[at], period + share * row[PERIOD]
+        everyone += row[WEIGHT]
         for count in range(beats):
-            counts[(count + int(ahead[row])) % beats] += (
-                agreeing[row] * beam[row, COUNTS + count] / total
-            )
-    return (
-        (agreeing * times).sum() / total,
-        (agreeing * beam[:, PERIOD]).sum() / total,
-        total / beam[:, WEIGHT].sum(),
-    )
+            counts[(count + int(ahead[at])) % beats] += share * row[COUNTS + count]
+    return time, period, most / everyone
 
 
 @jit

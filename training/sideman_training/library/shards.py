@@ -103,8 +103,6 @@ def _groups(folder: Path, cache: Path) -> dict[Path, list[Path]]:
 
 def prepare(folder: Path, cache: Path) -> list[Path]:
     """The shards that hold the folder's music."""
-    if not folder.is_dir():
-        raise SidemanError(f"no such folder: {folder}")
     groups = _groups(folder.resolve(), cache)
     if not groups:
         raise SidemanError(f"there is no MIDI, MusicXML, ABC or text file in {folder}")
