@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playing import TWINKLE, Session, settings_of, tune
-from sideman.band.style import bundled_names
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter
+from sideman.music.style import bundled_names
 from sideman.music.timeline import Timeline
 from sideman.settings import MODES
 

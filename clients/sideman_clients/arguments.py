@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sideman import values
-from sideman.band.style import GROOVES, bundled_names
 from sideman.errors import SidemanError
+from sideman.music.style import GROOVES, bundled_names
 from sideman.requests import COMMANDS, mixer_table
 from sideman.service.wiring import WIRING_OPTIONS
 from sideman.settings import LYRIC_OPTIONS, MUSIC_OPTIONS, OPTIONS, Settings, parse_options
 
 NETWORKS = ("harmony", "hands", "piano", "drums", "voices", "tunes", "melody", "lyrics")
-MODELS = (*NETWORKS, "progressions", "idioms", "rhythm", "lexicon")
+MODELS = (*NETWORKS, "progressions", "idioms", "rhythm", "beats", "lexicon")
 REPORTS = (
     "harmony",
     "progressions",

@@ -7,7 +7,6 @@ from sideman.band.band import Band
 from sideman.band.form import Changes, Cue, Form
 from sideman.band.loop import Loop, PlayedBeat
 from sideman.band.mixer import Mixer
-from sideman.band.pattern import DRUMS
 from sideman.band.player import Player
 from sideman.band.sounding import Sounding
 from sideman.events import EventLog
@@ -22,6 +21,7 @@ from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.chords import MINOR, TRIAD_KINDS
 from sideman.music.keys import Key
+from sideman.music.pattern import DRUMS
 from sideman.music.timeline import Place
 from sideman.pulse.base import Pulse
 from sideman.pulse.clock_out import ClockOut

@@ -3,9 +3,8 @@
 import json
 import zipfile
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import platformdirs
@@ -13,9 +12,7 @@ import platformdirs
 from sideman.errors import SidemanError
 from sideman.runtime import Session, open_session
 
-if TYPE_CHECKING:
-    from sideman.harmony.markov import Chain
-    from sideman.pulse.tracker import Rhythm
+Record = TypeVar("Record", bound=NamedTuple)
 
 FORMAT = 1
 FEATURES = 1  # raise it with any change to what a network hears
@@ -36,6 +33,7 @@ class Models:
             raise SidemanError(f"no models in {folder}: `sideman train` makes them")
         self.folder, self.provider = folder or SHIPPED, provider
         self._sessions: dict[str, Session] = {}
+        self._records: dict[str, NamedTuple] = {}
 
     def path(self, name: str, suffix: str) -> Path:
         manifest = self.folder / f"{name}.json"
@@ -62,17 +60,11 @@ class Models:
             self._sessions[name] = open_session(self.path(name, ".onnx"), self.provider)
         return self._sessions[name]
 
-    @cached_property
-    def chain(self) -> "Chain":
-        from sideman.harmony.markov import Chain  # lyrics and composing start faster without Numba
-
-        return Chain(*self.tables("progressions", Chain._fields, np.float32))
-
-    @cached_property
-    def rhythm(self) -> "Rhythm":
-        from sideman.pulse.tracker import Rhythm
-
-        return Rhythm(*self.tables("rhythm", Rhythm._fields, np.float64))
+    def filled(self, name: str, record: type[Record], kind: type) -> Record:
+        """A named tuple of tables, read once."""
+        if name not in self._records:
+            self._records[name] = record._make(self.tables(name, record._fields, kind))
+        return cast(Record, self._records[name])
 
     def tables(
         self, name: str, fields: Sequence[str], kind: type | None = None

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from sideman import values
-from sideman.band.style import MIXER, Part, Style, load_style
 from sideman.errors import SidemanError
 from sideman.files import read_text
 from sideman.music.chart import Chart
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
+from sideman.music.style import MIXER, Part, Style, load_style
 from sideman.values import Check, Option, checked_table
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Settings:
     theme: str = ""
     start: str = ""
     rhyme: str = "AABB"
-    temperature: float = 0.8
+    temperature: float = 0.65
     chorus: bool = True
     monitor: bool = False  # pass the player's own notes on, as the part `player`
 
@@ -119,7 +119,7 @@ def _chart(value: object) -> Chart:
 
 
 def _song(value: object) -> "np.ndarray":
-    from sideman.harmony.song import load_song  # NumPy would slow down `--help`
+    from sideman.listen.song_file import load_song  # NumPy would slow down `--help`
 
     return load_song(values.path(value))
 
@@ -189,7 +189,7 @@ LYRIC_OPTIONS = {
     "theme": Option(_words, "TEXT", "what the words should be about"),
     "start": Option(_words, "WORDS", "the opening words"),
     "rhyme": Option(_scheme, "SCHEME", "such as ABAB; X is a free line (default AABB)"),
-    "temperature": Option(values.number(0.2, 2), "T", "higher is bolder (default 0.8)"),
+    "temperature": Option(values.number(0.2, 2), "T", "higher is bolder (default 0.65)"),
     "chorus": Option(
         values.switch, "on|off", "a returning tune may bring back its line (default on)"
     ),

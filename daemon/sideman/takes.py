@@ -53,7 +53,12 @@ class Shelf:
             with contextlib.suppress(FileExistsError):
                 file = FileIO(self.folder / f"{name}.take", "x")
                 break
-        file.write(json.dumps({"format": FORMAT, "started": now.isoformat()}).encode() + b"\n")
+        try:
+            file.write(json.dumps({"format": FORMAT, "started": now.isoformat()}).encode() + b"\n")
+        except OSError:  # or each try on a full disk would leave an empty take
+            file.close()
+            self.find(name).unlink()
+            raise
         return name, file
 
     def trim(self, room: float) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from playing import TWINKLE, Session, tune
 from sideman.band.choir import RANGES, parallel_perfect
-from sideman.band.style import bundled_names, load_style
+from sideman.music.style import bundled_names, load_style
 
 
 @pytest.mark.parametrize("meter", ["4/4", "3/4", "2/4", "5/4", "6/8", "7/8", "12/8"])

@@ -1,8 +1,8 @@
 import pytest
 
 from playing import Session, tune
-from sideman.band.style import load_style
 from sideman.errors import SidemanError
+from sideman.music.style import load_style
 
 STYLE = """format = 1
 meter = "3/4"

@@ -4,9 +4,9 @@ import pytest
 from playing import TWINKLE, Session, models, tune
 from sideman.errors import SidemanError
 from sideman.harmony.choice import with_bass
-from sideman.harmony.markov import CERTAINLY, ChainFilter
-from sideman.harmony.song import load_song, save_song
+from sideman.harmony.markov import CERTAINLY, ChainFilter, live_chain
 from sideman.listen import features
+from sideman.listen.song_file import load_song, save_song
 from sideman.listen.tape import TAPE_COLUMNS
 from sideman.music.chords import Chord
 
@@ -150,7 +150,7 @@ def test_saving_a_song_never_replaces_another_kind_of_file(tmp_path):
 
 
 def test_the_chain_finds_the_key_and_expects_the_tonic_after_the_dominant():
-    heard = ChainFilter(models().chain)
+    heard = ChainFilter(live_chain(models()))
     for symbol in ["Eb", "Cm", "Fm", "Bb", "Eb", "Ab", "Bb"]:
         for _ in range(4):
             heard.observe(CERTAINLY[Chord.parse(symbol).triad])

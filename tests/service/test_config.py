@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from live import first, subscribed, wait_for
-from sideman.band.style import BUNDLED
 from sideman.errors import SidemanError
+from sideman.music.style import BUNDLED
 from sideman.service.config import load_config
 from sideman.service.controls import Control, Controls
 from sideman_clients.bench.rig import daemon

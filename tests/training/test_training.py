@@ -85,7 +85,7 @@ def test_every_network_exports_and_the_parity_check_can_fail(tmp_path, name):
 
 def test_export_keeps_the_old_model_if_the_new_one_is_broken(tmp_path):
     network = RECIPES["hands"].network(8)
-    torch.nn.init.constant_(network.name.weight, float("nan"))
+    torch.nn.init.constant_(network.members[0].name.weight, float("nan"))
     loop.save_weights(network, tmp_path / "hands.npz")
     (tmp_path / "hands.json").write_text('{"width": 8}')
     (tmp_path / "out").mkdir()

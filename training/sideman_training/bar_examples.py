@@ -6,7 +6,7 @@ import numpy as np
 
 from sideman.band import bars
 from sideman.band.bars import DRUM_LANES, LENGTHS, PAST_STEPS, PIANO_LANES, STEPS
-from sideman.band.style import GROOVES
+from sideman.music.style import GROOVES
 from sideman_training.corpora.arrangements import Arrangement
 from sideman_training.corpora.groove import DrumTake
 from sideman_training.corpora.sheet import chords_at

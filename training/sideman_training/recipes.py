@@ -12,6 +12,7 @@ from sideman.band import bars
 from sideman.music.meter import Meter
 from sideman_training import (
     bar_examples,
+    beat_examples,
     chord_examples,
     corpora,
     line_examples,
@@ -19,6 +20,7 @@ from sideman_training import (
     voices_network,
 )
 from sideman_training.bar_network import BarNetwork, commonest_shapes
+from sideman_training.beat_network import BeatNetwork
 from sideman_training.chord_network import ChordNetwork
 from sideman_training.corpora import abc, arrangements, groove, scores
 from sideman_training.corpora.sheet import LeadSheet
@@ -75,7 +77,7 @@ def _hands(job: Job, network: Network) -> Lessons:
         for song in arrangements.read(job.data, "validation")
     ]
     return Lessons(
-        lambda random: stacked(excerpts(examples, 16, 64, random)), {"pop909": stacked(validation)}
+        lambda random: stacked(excerpts(examples, 48, 64, random)), {"pop909": stacked(validation)}
     )
 
 
@@ -120,6 +122,10 @@ def _melodies(job: Job, split: str) -> Iterator[Example]:
                 yield from line_examples.melody_examples(sheet, None)
 
 
+def _beats(job: Job, split: str) -> Iterator[Example]:
+    return beat_examples.examples(job.data, split, 1 if split == "train" else 0.01, job.random)
+
+
 def _voices(job: Job, network: Network) -> Lessons:
     chorales = scores.chorale_voices(job.data / corpora.CORPORA["chorales"].folder)
     hymns = list(abc.hymn_voices(job.data / corpora.CORPORA["hymns"].folder))
@@ -146,8 +152,8 @@ RECIPES = {
         partial(PianoNetwork, dropout=0.1),
         _hands,
         ("pop909", "nottingham", "jazz"),
-        80,
-        5500,
+        64,
+        2800,
         decay=0.2,
     ),
     "piano": Recipe(
@@ -168,6 +174,9 @@ RECIPES = {
     ),
     "voices": Recipe(
         partial(VoicesNetwork, dropout=0.25), _voices, ("chorales", "hymns"), 128, 1600, 4e-3, 0.3
+    ),
+    "beats": Recipe(
+        BeatNetwork, partial(_whole_examples, _beats, 48), beat_examples.CORPORA, 128, 4000
     ),
     "tunes": Recipe(
         partial(LineNetwork, layers=1, dropout=0.25),

@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from sideman.music.meter import Meter
-from sideman.pulse.accents import Accents
-from sideman.pulse.base import Onset
+from sideman.pulse.accents import stresses
 from sideman.pulse.follow import heard_beats, table_number
 from sideman.pulse.tracker import (
     GRID,
@@ -19,20 +18,18 @@ from sideman.pulse.tracker import (
     SLOW,
     STRENGTHS,
     Rhythm,
+    place_number,
     step_number,
-    strength,
 )
 from sideman_training import corpora
 from sideman_training.corpora import scores
 from sideman_training.corpora.sheet import LeadSheet
-from sideman_training.performances import Performance, real_performances
+from sideman_training.performances import groups_in, real_performances
 from sideman_training.progressions.sequences import normalised
 
 CORPORA = ("pop909", "nottingham", "rock", "jazz", "hymns", "lieder", "groove")
 _STEPS = LONGEST_STEP + 1
 _BACK_OFF = 30.0  # pseudo-counts that pull a rare place in the bar towards its place in the beat
-_PLAYED_PLACES = np.array([0, 3, 4, 6, 8, 9, 12])
-_TRIPLET_DOUBT = np.array([0, 0, 0.6, 0, 0.6, 0, 0])
 
 
 class _Line(NamedTuple):
@@ -50,22 +47,6 @@ def _written(sheet: LeadSheet, weight: float) -> Iterator[_Line]:
             weight,
             sheet.bpm,
         )
-
-
-def _played(performance: Performance) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's nearest place, counted from the first bar line, and its accent features."""
-    accents, times, features = Accents(), [], []
-    for on, _, pitch, velocity in performance.notes.tolist():
-        onset = Onset(on, int(pitch), int(velocity))
-        if not accents.joins(onset):
-            times.append(on)
-            features.append(accents.close(onset))
-    bar = performance.meter.beats
-    numbers = np.arange(len(performance.beats))
-    numbers += np.cumsum(np.diff(performance.counts - numbers, prepend=1) % bar)  # over odd bars
-    beats, parts = np.divmod(np.interp(times[:-1], performance.beats, numbers), 1)
-    nearest = (np.abs(GRID * parts[:, None] - _PLAYED_PLACES) + _TRIPLET_DOUBT).argmin(1)
-    return GRID * beats.astype(int) + _PLAYED_PLACES[nearest], np.array(features[1:])
 
 
 def _step_tables(lines: Sequence[_Line], *, fast: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +83,7 @@ def _accent_table(strengths: np.ndarray, features: np.ndarray) -> np.ndarray:
     model = LogisticRegression(class_weight="balanced", fit_intercept=False).fit(
         features, strengths
     )
-    assert len(model.coef_) == STRENGTHS
+    assert len(model.coef_) == STRENGTHS.max() + 1
     return model.coef_ - model.coef_.mean(0)
 
 
@@ -126,25 +107,19 @@ def fit(data: Path) -> Rhythm:
         (list(written), {"pop909 melody": 0.3, "jazz": 0.03}),
         (written + scored, {"pop909 piano": 0.4, "groove": 0.2}),
     ):
-        strengths, features = [], []
+        strengths, features = [], list[list[float]]()
         for source, weight in sources.items():
             for performance in real_performances(data, source, "train"):
-                places, accents = _played(performance)
-                lines.append(
-                    _Line(
-                        performance.meter,
-                        np.unique(places),
-                        weight,
-                        60 / np.median(np.diff(performance.beats)),
-                    )
-                )
+                _, places, heard = groups_in(performance)
+                bpm = 60 / np.median(np.diff(performance.beats))
+                lines.append(_Line(performance.meter, np.unique(places), weight, bpm))
                 if source != "groove":  # a drum's number is no pitch
                     bar = heard_beats(performance.meter)
-                    strengths += [strength(place % (bar * GRID), bar) for place in places]
-                    features.append(accents)
+                    strengths += [STRENGTHS[place_number(at % (bar * GRID), bar)] for at in places]
+                    features += map(stresses, heard)
         (slow, slow_pairs), (fast, fast_pairs) = (
             _step_tables(lines, fast=each) for each in (False, True)
         )
-        accents = _accent_table(np.array(strengths), np.vstack(features))
+        accents = _accent_table(np.array(strengths), np.array(features))
         textures.append((np.stack([slow, fast], 1), np.sqrt(slow_pairs * fast_pairs), accents))
     return Rhythm(*(np.array(each) for each in zip(*textures, strict=True)))

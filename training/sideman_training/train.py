@@ -22,8 +22,12 @@ _LICENCES = {name: corpus.licence for name, corpus in corpora.CORPORA.items()} |
 
 
 def has_corpora(folder: Path) -> bool:
-    names = (*(corpus.folder for corpus in corpora.CORPORA.values()), "groove", "gutenberg-verse")
-    return any((folder / name).is_dir() for name in names)
+    """By names that a user's own folders are unlikely to have."""
+    marks = ("pop909-structure", "pop909/001", "jsb-chorales", "groove/info.csv", "gutenberg-verse")
+    both_folk = all(
+        (folder / corpora.CORPORA[name].folder).is_dir() for name in RECIPES["tunes"].corpora
+    )
+    return both_folk or any((folder / mark).exists() for mark in marks)
 
 
 def write_record(weights: Path, record: dict[str, Any]) -> Path:

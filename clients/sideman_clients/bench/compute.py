@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import median
 
 from sideman import offline
-from sideman.band.style import load_style
 from sideman.events import EventLog
 from sideman.harmony.choice import Taste
 from sideman.harmony.harmonist import Harmonist
@@ -16,6 +15,7 @@ from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.meter import Meter
 from sideman.music.read_midi import read_take
+from sideman.music.style import load_style
 from sideman.music.timeline import Place
 from sideman.runtime import Step, open_session
 from sideman.settings import Settings

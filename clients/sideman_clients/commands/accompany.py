@@ -8,7 +8,7 @@ from tqdm import tqdm
 from sideman import offline
 from sideman.errors import SidemanError, explain
 from sideman.files import replacing
-from sideman.harmony.song import save_song
+from sideman.listen.song_file import save_song
 from sideman.model_store import Models
 from sideman.music.read_midi import read_take
 from sideman.settings import Settings

@@ -112,7 +112,7 @@ def _songs(order: _Order) -> Iterator[Work]:
     wish, settings, models, arguments = order
     chains, writer = (
         Progressions(models, arguments.idiom, arguments.chain),
-        Writer(models, candidates=1),
+        Writer(models, candidates=3),
     )
     while True:
         yield song(wish, settings, chains, writer, models)
@@ -131,9 +131,9 @@ _KINDS = {
     "tune": _Kind(_tunes, 16, tunes.TEMPERATURE, (".abc",)),
     "chords": _Kind(_chords, 16, 0.9, _CHART),
     "drums": _Kind(_drums, 16, 0.8),
-    "chorale": _Kind(_chorales, 8, 0.7, takes=("opening",)),
+    "chorale": _Kind(_chorales, 8, 1.0, takes=("opening",)),
     "melody": _Kind(_melodies, 16, melody.TEMPERATURE, takes=("chart", "piano")),
-    "song": _Kind(_songs, 36, 0.8, _CHART, ("theme", "start", "rhyme")),
+    "song": _Kind(_songs, 36, melody.TEMPERATURE, _CHART, ("theme", "start", "rhyme")),
 }
 
 

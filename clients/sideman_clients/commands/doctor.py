@@ -73,12 +73,14 @@ def _runtime(_: Wiring) -> str:
 def _models(wiring: Wiring) -> str:
     from sideman.lyrics.writer import Writer
     from sideman.model_store import SHIPPED
+    from sideman.service.warm_up import warm_up
 
     try:
         models = models_of(wiring)
         for path in SHIPPED.glob("*.onnx"):
             models.session(path.stem)
-        _ = models.chain, models.rhythm, Writer(models, fluent=wiring.lyrics == "fluent")
+        warm_up(models)
+        Writer(models, fluent=wiring.lyrics == "fluent")
     except SidemanError as error:
         fix = "Train it again, or leave out --models" if wiring.models else "Install Sideman again"
         raise SidemanError(f"{error}. {fix}") from None

@@ -13,17 +13,12 @@ def main(arguments: Namespace) -> None:
     options = given(arguments, ("steps", "width", "seed"))
     if not folder.is_dir():
         raise SidemanError(f"no such folder: {folder}")
-    if has_corpora(folder):
+    if model not in NETWORKS or arguments.leave_out or has_corpora(folder):
         for name in MODELS if model == "all" else [model]:
             path = train(
                 name, folder, out or Path("runs"), leave_out=arguments.leave_out, **options
             )
             print(f"wrote {path}")
-    elif model in NETWORKS and not arguments.leave_out:
+    else:
         options["from_scratch"] = arguments.from_scratch
         own_music.learn(model, folder, out or Path("models"), export, **options)
-    else:
-        raise SidemanError(
-            f"{folder} holds none of the public corpora (see docs/training.md). Your own music"
-            f" can train {', '.join(NETWORKS)}, without --leave-out"
-        )

@@ -7,8 +7,8 @@ from typing import Any
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from sideman.band.style import bundled_names
 from sideman.errors import SidemanError
+from sideman.music.style import bundled_names
 
 _SHORTEST_TOKEN = 16
 _COOKIE = "sideman"

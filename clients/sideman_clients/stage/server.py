@@ -16,10 +16,10 @@ from urllib.parse import quote
 
 from aiohttp import WSMsgType, web
 
-from sideman.band.style import bundled_names
 from sideman.errors import SidemanError
 from sideman.events import Event
 from sideman.music.midi import Held
+from sideman.music.style import bundled_names
 from sideman.requests import check_request
 from sideman_clients.client import Client, request
 from sideman_clients.stage.access import allowed, guard, token_for

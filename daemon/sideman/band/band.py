@@ -11,7 +11,6 @@ from sideman.band.chords import BlockPlayer, ChordPlayer
 from sideman.band.drums import DrumPlayer
 from sideman.band.form import Cue
 from sideman.band.loop import PlayedBeat, PlayedNote
-from sideman.band.pattern import Hit
 from sideman.band.piano import PianoPlayer
 from sideman.band.player import Player
 from sideman.band.scene import Scene
@@ -19,6 +18,7 @@ from sideman.band.sounding import Sounding
 from sideman.band.voices import VoicesPlayer
 from sideman.listen.tape import EARLY
 from sideman.model_store import Models
+from sideman.music.pattern import Hit
 from sideman.settings import Settings
 
 PLAYERS: dict[str, type[Player]] = {

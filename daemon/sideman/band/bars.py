@@ -9,8 +9,8 @@ from random import Random
 
 import numpy as np
 
-from sideman.band.style import GROOVES
 from sideman.music.chords import TRIAD_KINDS, Chord
+from sideman.music.style import GROOVES
 from sideman.runtime import Session, Step
 
 STEPS = 16

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from sideman.band.form import Cue
-from sideman.band.pattern import Hit
 from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.music.chords import Chord
+from sideman.music.pattern import Hit
 from sideman.music.pitch import folded, nearest_pitch
 
 _CLOSE = 0.13  # beats within which a hit and a kick are the same

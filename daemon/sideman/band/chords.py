@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from sideman.band.pattern import STRENGTHS, Hit
 from sideman.band.player import Player
 from sideman.band.scene import Scene
 from sideman.band.voicing import closest, room, without_clashes
+from sideman.music.pattern import STRENGTHS, Hit
 
 
 class ChordPlayer(Player):

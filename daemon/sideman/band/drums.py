@@ -7,12 +7,12 @@ import numpy as np
 
 from sideman.band.bars import DRUM_LANES, STEPS, BarWriter, drum_cues
 from sideman.band.form import Cue
-from sideman.band.pattern import DRUMS, Hit
 from sideman.band.player import Player
 from sideman.band.scene import Scene
-from sideman.band.style import Part, Style
 from sideman.model_store import Models
 from sideman.music.meter import Meter
+from sideman.music.pattern import DRUMS, Hit
+from sideman.music.style import Part, Style
 
 _KICK, _CRASH = DRUMS["kick"], DRUMS["crash"]
 _SKINS = [DRUM_LANES.index(DRUMS[name]) for name in ("snare", "high", "tom", "floor")]

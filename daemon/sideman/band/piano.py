@@ -8,13 +8,13 @@ import numpy as np
 from sideman.band import bars
 from sideman.band.bars import DEGREES, LENGTHS, LOWEST_ROOT, PAST_STEPS, PIANO_LANES, STEPS
 from sideman.band.form import Cue
-from sideman.band.pattern import Hit, beat_sources, fitted
 from sideman.band.player import Player
 from sideman.band.scene import Scene
-from sideman.band.style import Part, Style
 from sideman.model_store import Models
 from sideman.music.chords import Chord
 from sideman.music.meter import Meter
+from sideman.music.pattern import Hit, beat_sources, fitted
+from sideman.music.style import Part, Style
 
 _BUSYNESS = (-0.9, -0.1, 0.45, 0.95)  # by level, in the network's units
 _TEMPERATURE = 0.8

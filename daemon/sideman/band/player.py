@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from random import Random
 
 from sideman.band.form import Cue
-from sideman.band.pattern import Hit, Pattern, fitted
 from sideman.band.scene import Scene
-from sideman.band.style import ANSWERING, LEVELS, Part, Style
 from sideman.model_store import Models
+from sideman.music.pattern import Hit, Pattern, fitted
+from sideman.music.style import ANSWERING, LEVELS, Part, Style
 
 _PHRASE = 4  # bars
 

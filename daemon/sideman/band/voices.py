@@ -8,8 +8,8 @@ import numpy as np
 from sideman.band.choir import SIXTEENTHS, Choir
 from sideman.band.player import Player
 from sideman.band.scene import Scene
-from sideman.band.style import Part, Style
 from sideman.model_store import Models
+from sideman.music.style import Part, Style
 
 
 class VoicesPlayer(Player):

@@ -14,7 +14,7 @@ from sideman.music.chords import Chord
 VOICES = ("soprano", "alto", "tenor", "bass")
 _PITCH = np.arange(LOWEST, LOWEST + PITCHES)
 _PHRASE = 8  # beats, or the whole bars nearest to that
-_STILL = 3  # beats that the soprano may stay on one pitch
+_STILL = 2  # beats that the soprano may stay on one pitch
 
 
 def _cadence(wish: Wish, phrases_left: int) -> tuple[Chord, Chord]:

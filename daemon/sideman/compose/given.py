@@ -8,7 +8,7 @@ import numpy as np
 
 from sideman import offline
 from sideman.compose.work import Note, Wish, Work
-from sideman.harmony.markov import CERTAINLY, ChainFilter
+from sideman.harmony.markov import CERTAINLY, ChainFilter, live_chain
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.chart import Chart
@@ -44,7 +44,7 @@ class Heard(NamedTuple):
 
 def key_of(chords: list[Chord | None], models: Models) -> Key:
     """Going round twice lets the end bear on the start."""
-    heard, votes = ChainFilter(models.chain), np.zeros(len(KEYS))
+    heard, votes = ChainFilter(live_chain(models)), np.zeros(len(KEYS))
     for chord in filter(None, chords * 2):
         heard.observe(CERTAINLY[chord.triad])
         votes += heard.keys

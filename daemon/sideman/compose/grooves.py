@@ -5,10 +5,10 @@ from random import Random
 import numpy as np
 
 from sideman.band.bars import DRUM_LANES, PAST_STEPS, STEPS, BarWriter, drum_cues
-from sideman.band.pattern import DRUMS, Hit, fitted
 from sideman.compose.work import Note, Wish
 from sideman.model_store import Models
 from sideman.music.meter import Meter
+from sideman.music.pattern import DRUMS, Hit, fitted
 
 _PHRASE = 4  # bars
 _LENGTH = 0.12  # beats
@@ -29,7 +29,12 @@ def groove(wish: Wish, idiom: str, models: Models) -> list[Note]:
             drawn = writer.write(past * (not fill), cues, wish.temperature)
             lanes = drawn["lanes"] > 0
             drives = lanes[-4:, [_SNARE, *_TOMS]].sum() >= 3
-            if drives if fill else lanes[0, _KICK] and lanes[:, _SNARE : _SNARE + 2].any():
+            steady = (
+                lanes[0, _KICK]
+                and lanes[:, _SNARE : _SNARE + 2].any()
+                and lanes[:, _TOMS].sum() < 2
+            )
+            if drives if fill else steady:
                 break
         return drawn["velocity"].clip(0.15, 1) * lanes, 0.5 * drawn["timing"].clip(-0.4, 0.4)
 

@@ -1,6 +1,7 @@
 """A tune over given chords, and over a piano part if there is one."""
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sideman.model_store import Models
 from sideman.music.chords import Chord
 
 TEMPERATURE = 0.9
+_MIDDLE = 73  # where a tune lies clear of the chords
 _STRETCH = 16  # bars, the longest that the network learnt from
 
 
@@ -18,7 +20,7 @@ def melody_over(
     chords: Sequence[Chord | None], piano: np.ndarray | None, wish: Wish, models: Models
 ) -> list[Note]:
     """`chords` has one for each beat, and `piano` rows of (on, off, pitch) in beats."""
-    centre, size = 58 + (wish.key.major_tonic - 58) % 12, wish.meter.beats
+    centre, size = wish.key.major_tonic, wish.meter.beats
     notes: list[Note] = []
     for start in range(0, len(chords), _STRETCH * size):
         moved = [chord and chord.transposed(-centre) for chord in chords[start:][: _STRETCH * size]]
@@ -26,9 +28,10 @@ def melody_over(
         draft = Draft(wish.meter, wish.key.minor, len(moved) // size, sounds)
         home = moved[-1] or wish.key.home.transposed(-centre)
         lines.finish(models.session("melody"), [draft], home, wish)
+        sung = [(at, length, step) for at, length, step in draft.notes if step is not None]
+        low = centre + 12 * round((_MIDDLE - centre - median(step for _, _, step in sung)) / 12)
         notes += [
-            (start + at / TICKS, start + (at + length) / TICKS, centre + step, 84)
-            for at, length, step in draft.notes
-            if step is not None
+            (start + at / TICKS, start + (at + length) / TICKS, low + step, 84)
+            for at, length, step in sung
         ]
     return notes

@@ -1,9 +1,10 @@
 """A whole song: form, chords, melody, band and words."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from sideman import offline
-from sideman.compose.melody import melody_over
+from sideman.compose.melody import TEMPERATURE, melody_over
 from sideman.compose.progression import Progressions
 from sideman.compose.work import Note, Wish, Work, chart_text
 from sideman.events import Event
@@ -11,7 +12,6 @@ from sideman.lyrics.song import lyrics_for
 from sideman.lyrics.writer import Writer
 from sideman.model_store import Models
 from sideman.music.chart import Chart
-from sideman.music.chords import Chord
 from sideman.music.read_midi import Take
 from sideman.settings import Settings
 
@@ -21,7 +21,7 @@ _LOUDNESS = {"Verse": 74, "Chorus": 104, "Bridge": 88}
 
 def _form(bars: int) -> list[tuple[str, int]]:
     """Sections whose lengths add up. What is left over is the intro."""
-    size = _SECTION if bars >= 2 * _SECTION else bars // 2
+    size = min(_SECTION, bars // 2)
     names = ["Verse", "Chorus"] * (bars // size // 2)
     if bars // size % 2:
         names[-2:] = (
@@ -30,25 +30,47 @@ def _form(bars: int) -> list[tuple[str, int]]:
     return [("Intro", bars % size)] * (bars % size > 0) + [(name, size) for name in names]
 
 
+class _Section(NamedTuple):
+    chart: str
+    tune: list[Note]
+    heard: list[Event]  # the engine's events for the tune alone, which give its phrases
+
+
+def _section(
+    name: str, wish: Wish, chains: Progressions, settings: Settings, models: Models
+) -> _Section:
+    chords = chains.draw(wish, resolves=name == "Chorus")
+    chart = chart_text(chords, wish)
+    if name == "Intro":
+        return _Section(chart, [], [])
+    tune = [(*note[:3], _LOUDNESS[name]) for note in melody_over(chords, None, wish, models)]
+    take = Take(wish.played(tune, 0), wish.timeline)
+    return _Section(chart, tune, offline.accompany(take, settings.without_band(), models))
+
+
 def song(
     wish: Wish, settings: Settings, chains: Progressions, writer: Writer, models: Models
 ) -> Work:
-    written: dict[str, tuple[list[Chord], list[Note]]] = {}
-    chart, notes, beat = "", list[Note](), 0
+    # Words need a lower temperature than notes do.
+    cooler = settings.temperature * Settings().temperature / TEMPERATURE
+    settings = replace(settings, clock="file", key=wish.key, temperature=cooler)
+    sections, words = dict[str, _Section](), dict[str, list[Event]]()
+    text, beat, notes, lyrics = "", 0, list[Note](), list[Event]()
     for name, bars in _form(wish.bars):
-        section = wish._replace(bars=bars)
-        if name not in written:
-            chords = chains.draw(section, resolves=name == "Chorus")
-            tune = [] if name == "Intro" else melody_over(chords, None, section, models)
-            written[name] = chords, tune
-        chords, tune = written[name]
-        chart += f"[{name}]\n{chart_text(chords, wish)}"
-        notes += [(beat + on, beat + off, pitch, _LOUDNESS[name]) for on, off, pitch, _ in tune]
-        beat += section.beats
+        settings = replace(settings, seed=int(wish.random.integers(2**32)))
+        if name not in sections:
+            sections[name] = _section(name, wish._replace(bars=bars), chains, settings, models)
+        chart, tune, heard = sections[name]
+        if name != "Chorus" or name not in words:
+            opening = replace(settings, start="" if lyrics else settings.start)
+            words[name] = list(lyrics_for(heard, opening, writer))
+        text += f"[{name}]\n{chart}"
+        for lyric in words[name]:
+            onsets = [onset + beat * 60 / wish.bpm for onset in lyric["onsets"]]
+            lyrics.append(lyric | {"number": len(lyrics) + 1, "onsets": onsets})
+            text += f"# {lyric['lines'][0]['text']}\n"
+        notes += [(beat + on, beat + off, pitch, velocity) for on, off, pitch, velocity in tune]
+        beat += bars * wish.meter.beats
     take = Take(wish.played(notes, 0), wish.timeline)
-    seed = int(wish.random.integers(2**32))
-    settings = replace(settings, clock="file", chart=Chart.parse(chart), key=wish.key, seed=seed)
-    events = offline.accompany(take, settings, models)
-    lyrics: list[Event] = list(lyrics_for(events, settings, writer))
-    words = "".join(f"# {lyric['lines'][0]['text']}\n" for lyric in lyrics)
-    return Work(wish.timeline, offline.parts_of(take, events), f"{chart}\n{words}", lyrics)
+    events = offline.accompany(take, replace(settings, chart=Chart.parse(text)), models)
+    return Work(wish.timeline, offline.parts_of(take, events), text, lyrics)

@@ -10,7 +10,7 @@ import numpy as np
 from sideman.events import EventLog
 from sideman.harmony.choice import Choice, Taste, with_ninth
 from sideman.harmony.guesser import Guesser
-from sideman.harmony.markov import CERTAINLY, ChainFilter
+from sideman.harmony.markov import CERTAINLY, ChainFilter, live_chain
 from sideman.listen.features import NO_ONSET
 from sideman.listen.melody import Melody
 from sideman.model_store import Models
@@ -52,7 +52,7 @@ class Harmonist:
     def pin_key(self) -> None:
         pinned = self.settings.key
         self._pinned = pinned.number if pinned else None
-        self._chain = ChainFilter(self._models.chain, self._pinned)
+        self._chain = ChainFilter(live_chain(self._models), self._pinned)
         if pinned:
             self._announce(pinned)
 

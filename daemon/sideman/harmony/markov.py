@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.jit import jit
+from sideman.model_store import Models
 from sideman.music.chords import TRIAD_KINDS
 
 TRIADS = 12 * TRIAD_KINDS
@@ -112,6 +113,10 @@ def _step(
                 belief[key, 0, state] += np.float32(arriving[key]) * chain.initial[mode, state]
         if keys[key] > _UNLIKELY_KEY or arriving[key]:
             _predict(belief[key], chain.emission[mode], key % 12, prediction)
+
+
+def live_chain(models: Models) -> Chain:
+    return models.filled("progressions", Chain, np.float32)
 
 
 class ChainFilter:

@@ -13,7 +13,7 @@ import numpy as np
 from sideman.lyrics.brief import Brief
 from sideman.lyrics.cues import NEW_LINE, PAUSE
 
-_REPEAT = 0.02  # the weight of a word that is already in the line
+_REPEAT = 0.002  # the weight of a word that is already in the line
 _NEVER = 1e-300
 
 
@@ -102,7 +102,7 @@ def decode(
         weights *= syllables <= (ends - notes)[active, None]
         said = np.column_stack([lines[active], goals[active]])
         each = np.arange(len(active))
-        weights[each[:, None], said] *= np.where(common[said], 0.2, _REPEAT)
+        weights[each[:, None], said] *= np.where(common[said], 0.15, _REPEAT)
         if lines.shape[1]:
             weights[each, lines[active, -1]] = 0
         words, mass = _draw(weights, random)

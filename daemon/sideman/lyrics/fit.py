@@ -9,13 +9,14 @@ from sideman.lyrics.brief import Brief
 from sideman.lyrics.cues import MARKS, PAUSE
 from sideman.lyrics.lexicon import Lexicon, near
 
-_ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.02, 0.3, 0.03
+_ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.02, 0.45, 0.02
 _LONG = 1.7  # times the usual note, and at least
 _LONG_SECONDS = 0.45
 _THEME_FROM, _THEME_GAIN, _THEME_MOST = 0.22, 11.0, 4.2  # a cosine, and then nats
-_MOOD_GAIN = 0.4
+_MOOD_GAIN = 0.3
+_EXTRA_SYLLABLE = 0.5  # songs are mostly short words, and tempering would favour long ones
 _ENOUGH_RHYMES = 2500  # uses in the verse of the other words with that rhyme
-_COMMON = 130  # the commonest words, which may come again and again
+_COMMON = 60  # the commonest words, which may come again and again
 
 
 def accent_fits(stresses: str, strengths: np.ndarray) -> bool:
@@ -50,6 +51,7 @@ class Fit:
         self._weak = np.array([word in text.WEAK for word in words])
         self.common = self._weak | (np.arange(size) < _COMMON)
         self._allowed = np.array([_welcome(word) for word in words])
+        self._allowed = self._allowed * _EXTRA_SYLLABLE ** (self.syllables - 1)
         self._allowed[: len(MARKS)] = 0
         rhymes = [lexicon.rhyme(word) for word in words]
         self._rhymes, self._rhyme = _numbered(rhymes)
@@ -63,7 +65,7 @@ class Fit:
     def _axis(self, high: str, low: str) -> np.ndarray:
         ends = [self._lexicon.meanings_of(text.MOODS[name]).mean(0) for name in (high, low)]
         lean = self._lexicon.meanings[: self._size] @ (ends[0] - ends[1])
-        return (lean / lean.std()).clip(-3, 3) * ~self.common
+        return (lean / lean.std()).clip(-2, 2) * ~self.common
 
     def _theme_gains(self, theme: str) -> np.ndarray:
         meant = self._lexicon.meanings_of([w for w in text.words(theme) if w not in text.WEAK])
@@ -77,8 +79,8 @@ class Fit:
         for back, line in enumerate(reversed(brief.context)):
             used = [n for n in map(self._lexicon.find, text.words(line)) if n and n < self._size]
             fading = 1 / (1 + back / 5)
-            weights[used] *= np.where(self.common[used], 0.75, _USED) ** fading
-            weights[used[-1:]] *= _USED**fading
+            weights[used] *= np.where(self.common[used], 0.75, 5 * _USED) ** fading
+            weights[used[-1:]] *= _USED ** (2 * fading)
         return weights
 
     def ending(self, brief: Brief) -> np.ndarray:

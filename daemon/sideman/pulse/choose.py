@@ -29,4 +29,4 @@ def pulse_for(settings: Settings, models: Models, timeline: Timeline | None = No
         return LinkPulse(bpm or 120, meter)
     if clock == "midi":
         return MidiClockPulse(bpm or 120, meter)
-    return FollowPulse(bpm, meter, models.rhythm, usual_bpm=settings.style.bpm)
+    return FollowPulse(bpm, meter, models, usual_bpm=settings.style.bpm)

@@ -6,11 +6,13 @@ from statistics import fmean
 
 import numpy as np
 
+from sideman.model_store import Models
 from sideman.music.meter import Meter
 from sideman.pulse import tracker
-from sideman.pulse.accents import Accents
+from sideman.pulse.accents import Accents, stresses
 from sideman.pulse.base import Onset, Pulse
-from sideman.pulse.tracker import GRID, MOST_BEATS, PERIOD, Feel, Rhythm
+from sideman.pulse.tracker import GRID, MOST_BEATS, PERIOD, STRENGTHS, TEMPOS, Feel, Rhythm
+from sideman.runtime import Step
 
 FEELS = (
     Feel(),
@@ -24,6 +26,7 @@ _TEMPOS = np.geomspace(52, 170, 20)
 _USUAL_BPM, _BPM_SPREAD = 82.0, 0.3
 _SURE, _FEWEST_ONSETS, _MOST_ONSETS = 0.75, 5, 24
 _FORGET_AFTER = 6.0  # seconds of silence, while still listening
+_TRUST_LISTENING, _TRUST_PLAYING = (0.8, 0.3), (0.1, 0.0)  # exponents on its places and tempos
 _SURE_OF_BAR = 0.85
 _BEND = 1.4  # the most by which one beat differs from the last
 _SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
@@ -43,13 +46,18 @@ class FollowPulse(Pulse):
         self,
         hint: float | None,
         meter: Meter,
-        rhythm: Rhythm,
+        models: Models,
         feels: tuple[Feel, ...] = FEELS,
         usual_bpm: float = 100,
     ) -> None:
         """`usual_bpm` is for starting on command, before any tempo has been given or heard."""
         super().__init__(hint or usual_bpm, meter)
-        self._hint, self._rhythm, self._feels = hint, rhythm, feels
+        self._hint, self._rhythm, self._feels = (
+            hint,
+            models.filled("rhythm", Rhythm, np.float64),
+            feels,
+        )
+        self._network = Step(models.session("beats"))
         self._counts = np.zeros(MOST_BEATS)
         self._period = self._last_length = self._seconds
         self._played = (0, 0.0)  # the last beat, and its time
@@ -81,6 +89,7 @@ class FollowPulse(Pulse):
         super().stop()
         self._beam: np.ndarray | None = None
         self._accents = Accents()
+        self._network.arrays["state"][:] = 0
         self._habits = np.zeros(self._rhythm.steps.shape[-2:])
         self._listened: deque[Onset] = deque(maxlen=_MOST_ONSETS)
 
@@ -114,7 +123,7 @@ class FollowPulse(Pulse):
             self.stop()
         if self._accents.joins(onset) or not (self.running or may_start):
             return None
-        accent = self._accents.close(onset)
+        accent = self._accents.close(onset, self.meter)
         if self._hint and not self.running:
             return super().hear(onset, pickup, may_start=True)
         if self._beam is None:
@@ -139,18 +148,29 @@ class FollowPulse(Pulse):
             line = beat + 1 - count  # the bar in progress keeps its number, and changes length
             self._line = (line, self.place(beat).bar + (count == 0))
 
-    def _track(self, beam: np.ndarray, time: float, accent: np.ndarray | None) -> None:
+    def _track(self, beam: np.ndarray, time: float, accent: list[float] | None) -> None:
         texture, beats = self._texture, heard_beats(self.meter)
         feel, (steps, pairs, accents) = self._feels[texture], self._rhythm
         looseness = 3 ** (2 * self.give - 1)
         feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
         if accent is not None:
-            tracker.weigh_accent(beam, np.exp(feel.accent * accents[texture] @ accent), beats)
+            evidence = (feel.accent * accents[texture] @ stresses(accent))[STRENGTHS]
+            tracker.weigh_accent(beam, np.exp(evidence + self._opinion(accent)), beats)
         usual = steps[texture, table_number(self.meter)]
         blend = (usual + self._habits) / (1 + self._habits.sum(1, keepdims=True))
         self._beam = tracker.hear_onset(beam, time, blend, pairs[texture], beats, feel)
         if self.running:
             tracker.learn_habit(self._beam, self._habits, beats, feel.habit)
+
+    def _opinion(self, heard: list[float]) -> np.ndarray:
+        """The network's, by [tempo, place]. Given a hint, the tracker does better without it."""
+        if self._hint:
+            return np.zeros((TEMPOS, 1))
+        said = self._network.arrays
+        said["heard"][:] = heard
+        self._network.run()
+        of_place, of_tempo = _TRUST_PLAYING if self.running else _TRUST_LISTENING
+        return of_place * said["places"].clip(-5) + of_tempo * said["tempo"][:, None]
 
     def _steer_from(self, time: float, position: float) -> None:
         beat = math.floor(position)

@@ -14,7 +14,10 @@ from sideman.jit import jit
 GRID = 12  # places in a beat
 LONGEST_STEP = 4 * GRID  # longer steps share the table's last beat
 MOST_BEATS = 6  # a longer bar is heard as bars of this many or fewer
-STRENGTHS = 5  # bar line, middle of the bar, beat, half beat, other
+PLACES = GRID + 2  # that the network tells apart: those in a beat, the bar line and mid-bar
+# The strength of each: bar line, middle of the bar, beat, half beat, other.
+STRENGTHS = np.array([2, 4, 4, 4, 4, 4, 3, 4, 4, 4, 4, 4, 0, 1])
+TEMPOS = 32  # that it tells apart, from 36 to 210 BPM
 BEAM = 96
 SLOW = 0.68  # seconds; a longer beat is divided more finely
 _SLIPS = np.array([3, 4, 6, 8, 9])
@@ -30,7 +33,7 @@ class Rhythm(NamedTuple):
 
     steps: np.ndarray  # [texture, metre, slow or fast, place in the bar, step]: probabilities
     pairs: np.ndarray  # [texture, step before, step]: how much likelier one step makes the next
-    accents: np.ndarray  # [texture, strength, feature]: log likelihood ratios
+    accents: np.ndarray  # [texture, strength, stress]: log likelihood ratios
 
 
 class Feel(NamedTuple):
@@ -70,10 +73,13 @@ def _normalise(row: np.ndarray, beats: int) -> float:
 
 
 @jit
-def strength(place: int, beats: int) -> int:
-    if place % GRID:
-        return 3 if place % GRID == GRID // 2 else 4
-    return 0 if place == 0 else 1 if 2 * place == beats * GRID else 2
+def place_number(place: int, beats: int) -> int:
+    return GRID if place == 0 else GRID + 1 if 2 * place == beats * GRID else place % GRID
+
+
+@jit
+def tempo_number(period: float) -> int:
+    return min(max(int(np.log(60 / 36 / period) / 0.0569 + 0.5), 0), TEMPOS - 1)
 
 
 @jit
@@ -97,10 +103,11 @@ def new_beam(
 
 @jit
 def weigh_accent(beam: np.ndarray, ratios: np.ndarray, beats: int) -> None:
-    """Take in how the latest onset was stressed, once all its notes are known."""
+    """Take in likelihoods by [tempo, place] for the latest onset, once all its notes are known."""
     for row in beam:
+        at_tempo = ratios[tempo_number(row[PERIOD])]
         for count in range(beats):
-            row[COUNTS + count] *= ratios[strength(count * GRID + int(row[PLACE]), beats)]
+            row[COUNTS + count] *= at_tempo[place_number(count * GRID + int(row[PLACE]), beats)]
         row[WEIGHT] *= _normalise(row, beats)
         for count in range(beats):  # the player may slip a beat
             row[COUNTS + count] = 0.997 * row[COUNTS + count] + 0.003 / beats

@@ -55,7 +55,7 @@ def _song(table: object, folder: Path) -> dict[str, Any]:
 
 
 def _config(path: Path, table: dict[str, Any]) -> Config:
-    if (version := table.pop("format", FORMAT)) != FORMAT:
+    if str(version := table.pop("format", FORMAT)) != str(FORMAT):
         raise SidemanError(f"it has format {version!r}; this release reads {FORMAT}")
     folder = path.absolute().parent
     music = {name: table.pop(name) for name in OPTIONS if name in table}

@@ -8,7 +8,7 @@ from typing import Any
 
 from sideman.commands import Action, action_for
 from sideman.errors import SidemanError, explain
-from sideman.harmony.song import save_song
+from sideman.listen.song_file import save_song
 from sideman.model_store import Models
 from sideman.pulse.choose import pulse_for
 from sideman.requests import check_request

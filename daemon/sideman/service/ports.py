@@ -106,7 +106,7 @@ class Ports:
         virtual = [self._out] * (self.api != "winmm")
         self._sends = [port.send_message for port in (*virtual, *self.playing.values())]
         for port in gone:  # once the loop has finished any message for it
-            self._loop.submit(lambda _: None).result()
+            self._loop.submit(lambda _: None).result(timeout=5)
             port.delete()
         return before != ({*self.listening}, {*self.playing})
 

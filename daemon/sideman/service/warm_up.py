@@ -4,10 +4,10 @@ import gc
 import sys
 from dataclasses import replace
 
-from sideman.band.style import load_style
 from sideman.engine import Engine
 from sideman.model_store import Models
 from sideman.music import midi
+from sideman.music.style import load_style
 from sideman.pulse.choose import pulse_for
 from sideman.settings import Settings
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sideman.band.style import bundled_names
 from sideman.events import Event
 from sideman.model_store import Models
 from sideman.music import midi
+from sideman.music.style import bundled_names
 from sideman_training import corpora, variations
 from sideman_training.corpora import arrangements
 from sideman_training.corpora.sheet import LeadSheet

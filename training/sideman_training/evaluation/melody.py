@@ -15,6 +15,7 @@ from sideman_training.evaluation.table import means, print_table
 from sideman_training.line_examples import stretches
 
 _FEWEST_BARS = 8
+_RECITED = 12  # notes in a row
 
 
 def _roll(notes: np.ndarray, beats: int) -> tuple[np.ndarray, np.ndarray]:
@@ -42,8 +43,19 @@ def _figures(
     }
 
 
+def _runs(notes: np.ndarray) -> set[bytes]:
+    """Each run of notes by its intervals and rhythm."""
+    steps = np.column_stack([np.diff(notes[:, 2]), np.rint(4 * np.diff(notes[:, 0]))]).astype(
+        np.int8
+    )
+    return {steps[at : at + _RECITED - 1].tobytes() for at in range(len(steps) - _RECITED + 2)}
+
+
 def report(data: Path, split: str, models: Models) -> None:
     random = np.random.default_rng(0)
+    known = {
+        run for song in arrangements.read(data, "train") for run in _runs(song.in_beats()[0].notes)
+    }
     rows: dict[str, list[dict[str, float]]] = {}
     for song in arrangements.read(data, split):
         sheet, piano = song.in_beats()
@@ -65,7 +77,10 @@ def report(data: Path, split: str, models: Models) -> None:
                 "real": real,
             }
             for name, notes in tunes.items():
-                rows.setdefault(name, []).append(_figures(real, notes, chords, wish.bars))
+                copied = {
+                    "runs from training": len(_runs(notes) & known) / max(len(_runs(notes)), 1)
+                }
+                rows.setdefault(name, []).append(_figures(real, notes, chords, wish.bars) | copied)
     print_table(
         f"{len(rows['real'])} stretches", {name: means(each) for name, each in rows.items()}
     )

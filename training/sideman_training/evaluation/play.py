@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from sideman.band.style import load_style
 from sideman.engine import Engine
 from sideman.events import Event
 from sideman.harmony.choice import Taste
 from sideman.model_store import Models
 from sideman.music.midi import TimedMessage
+from sideman.music.style import load_style
 from sideman.music.timeline import Place, Timeline
 from sideman.pulse.base import Pulse
 from sideman.pulse.file import FilePulse

@@ -37,7 +37,7 @@ def follow(
     first = round(4 * first) / 4
     pickup = (1 - performance.counts[int(first)] - first % 1) % performance.meter.beats
     settings = replace(BASS_ONLY, clock="follow", mode=mode, pickup=float(pickup))
-    pulse = FollowPulse(hint, performance.meter, models.rhythm, feels)
+    pulse = FollowPulse(hint, performance.meter, models, feels)
     return play(note_messages(performance.notes), pulse, models, settings)
 
 

@@ -77,7 +77,7 @@ COURSES = {
                 song := piece.arrangement, song.messages(["PIANO"]), clocked=True
             )
         ],
-        16,
+        24,
         64,
     ),
     "piano": Course(lambda piece: bar_examples.piano_bars(piece.arrangement), 64),

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from sideman import values
-from sideman.band.pattern import SIGNS, Pattern, parse_pattern
 from sideman.errors import SidemanError
 from sideman.files import read_text
 from sideman.music.chart import Chart
 from sideman.music.meter import Meter
+from sideman.music.pattern import SIGNS, Pattern, parse_pattern
 from sideman.values import Check, checked_table
 
 FORMAT = 1
