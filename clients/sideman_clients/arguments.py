@@ -26,7 +26,17 @@ REPORTS = (
     "melody",
     "analysis",
 )
-BENCHMARKS = ("decision", "accompany", "commands", "start", "latency", "timing", "flood", "gig")
+BENCHMARKS = (
+    "decision",
+    "accompany",
+    "commands",
+    "start",
+    "latency",
+    "timing",
+    "sweep",
+    "flood",
+    "gig",
+)
 FLUENT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 _KINDS = ("tune", "chords", "drums", "chorale", "melody", "song")
 _CHAINS = ("absolute", "functional", "second-order", "hdp-hmm", "hdp-hsmm")

@@ -13,8 +13,8 @@ from sideman.events import EventLog
 from sideman.harmony.choice import Taste
 from sideman.harmony.harmonist import Harmonist, Written
 from sideman.harmony.listener import Listener
+from sideman.harmony.unclocked import Unclocked
 from sideman.listen.energy import Energy
-from sideman.listen.melody import TOGETHER
 from sideman.listen.phrases import Phraser, Stress, stress_at
 from sideman.listen.tape import EARLY
 from sideman.model_store import Models
@@ -29,7 +29,6 @@ from sideman.settings import Settings
 
 GRACE = 0.03  # seconds that chord instruments wait for a note on the beat
 _CATCH_UP = 8  # beats already played that the harmony hears when the band comes in late
-_NOTE_LENGTHS = (0.14, 0.2, 0.29, 0.42, 0.6, 0.87, 1.26, 1.8, 2.6)  # seconds
 _COUNT_IN = "count-in"
 
 
@@ -41,16 +40,17 @@ class Conductor:
         self.agenda, self.sounding = Agenda(), Sounding(log)
         self.harmonist = Harmonist(settings, models, log, taste)
         self.listener = Listener(settings, models, self.harmonist)
+        self.unclocked = Unclocked(self.harmonist, self.listener.melody)
         self.phraser = Phraser(self.listener.melody, log)
         self.band = Band(settings, models, self.sounding, self.agenda)
         self.form, self.loop, self.energy = Form(settings, pulse.first_bar), Loop(), Energy()
         self.mixer, self.clock_out = Mixer(self.sounding), ClockOut(self.agenda, self.sounding.send)
-        self.grace_ends = self.note_settles = math.inf
+        self.grace_ends = math.inf
         self.beat = 0  # the latest to be made ready
         self.place = pulse.place(0)
         self.pending: Settings | None = None  # takes effect on the next beat
         self.on_bar = self.on_end = lambda: None
-        self.beat_played = self._restate = self._counts_in = self._ready_for_note = False
+        self.beat_played = self._restate = self._counts_in = False
         self._first_beat = 0
         self._planned_bar: int | None = None
         self._record = PlayedBeat()
@@ -74,7 +74,7 @@ class Conductor:
 
     def new_song(self) -> None:
         self.harmonist.begin()
-        self._ready_for_note = False
+        self.unclocked.forget()
         self.form = Form(self.settings, self.pulse.first_bar)
         self.band.scene.chord = None
         self.set_up_synths()
@@ -87,6 +87,7 @@ class Conductor:
     def launch(self, position: float, *, count_in: bool = False) -> None:
         """Go on from here. Until position 0 a count-in has only clicks."""
         self.halt(keep_clock=True)
+        self.unclocked.forget()
         first = math.floor(position + EARLY)
         self._first_beat, self._counts_in = math.ceil(position - EARLY), count_in
         while self.pulse.place(self._first_beat).bar < 1:
@@ -121,10 +122,7 @@ class Conductor:
             melody.add(pitch, now)  # the band is waiting for its beat
             return
         if not clocked and melody.is_new(now):
-            if not self._ready_for_note:
-                self.harmonist.prepare(melody, now, None)
-            self.harmonist.guesser.beat_fell(now)
-            self._ready_for_note, self.note_settles = False, now + TOGETHER
+            self.unclocked.hear_note(now)
         melody.add(pitch, now)
         position = self.position
         scene.tune.append((position, pitch + self.settings.transpose))
@@ -137,20 +135,6 @@ class Conductor:
             self._look()  # a little early: the chord waits for its beat
         else:
             self.settle_chord(strike=True)
-
-    def get_ready_for_note(self) -> None:
-        """With no clock, step the network between notes, so that the next needs only a look-up.
-
-        The step depends on how long this note lasts, so it is done again as time passes.
-        """
-        melody, self.note_settles = self.listener.melody, math.inf
-        if not self.pulse.running:
-            until = next(
-                (each for each in _NOTE_LENGTHS if melody.onset + each > self._log.now), None
-            )
-            length = (until or 2 * _NOTE_LENGTHS[-1]) / 1.2
-            self.harmonist.prepare(melody, melody.onset + length, None, again=self._ready_for_note)
-            self._ready_for_note, self.note_settles = True, melody.onset + (until or math.inf)
 
     def settle_chord(self, *, strike: bool = False) -> None:
         """Decide now, and let the band play what it kept back or re-voice what it holds."""
@@ -184,7 +168,8 @@ class Conductor:
         self.pulse.give, self.pulse.lead = settings.give, settings.offset / 1000
         self.pulse.two_hands = settings.mode != "melody"
         self.band.seat(settings)
-        self._ready_for_note &= settings.mode == old.mode and settings.song is old.song
+        if settings.mode != old.mode or settings.song is not old.song:
+            self.unclocked.forget()
         self.mixer.set_up(settings)
         if (settings.mode, settings.split, settings.chart) != (old.mode, old.split, old.chart):
             self.listener.configure(settings)

@@ -48,7 +48,7 @@ class Engine:
         return min(
             self._next_on_agenda(),
             conductor.grace_ends,
-            conductor.note_settles,
+            conductor.unclocked.due,
             conductor.listener.due,
             conductor.phraser.due,
             self.pulse.lost_at,
@@ -99,8 +99,8 @@ class Engine:
                 conductor.settle_chord(strike=conductor.settings.mode == "chords")
             elif deadline == conductor.grace_ends:
                 conductor.settle_chord()
-            elif deadline == conductor.note_settles:
-                conductor.get_ready_for_note()
+            elif deadline == conductor.unclocked.due:
+                conductor.unclocked.get_ready()
             elif deadline == conductor.phraser.due:
                 conductor.phraser.close()
             elif deadline == self.pulse.lost_at:

@@ -15,15 +15,16 @@ from sideman.music.chords import Chord
 from sideman.music.meter import Meter
 from sideman_clients.cli import main
 from sideman_export import export
-from sideman_training import chord_examples, corpora, loop
+from sideman_training import corpora, loop
 from sideman_training.corpora import abc, musicxml, pop909, tables
 from sideman_training.corpora.derive import derive_chords, derive_keys
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import Heard, mir_eval_triads, score, summary
 from sideman_training.evaluation.harmony import through_engine
+from sideman_training.examples import chord_examples
+from sideman_training.networks.voices_network import VoicesNetwork
 from sideman_training.progressions import MODELS, sequences
 from sideman_training.recipes import RECIPES
-from sideman_training.voices_network import VoicesNetwork
 
 PROGRESSION = ["C", "Am", "F", "G", "C", "F", "Dm", "G"] * 2
 ONLY_POP = [word for name in corpora.CORPORA if name != "pop909" for word in ("--leave-out", name)]

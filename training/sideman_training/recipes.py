@@ -10,24 +10,24 @@ import torch
 
 from sideman.band import bars
 from sideman.music.meter import Meter
-from sideman_training import (
+from sideman_training import corpora
+from sideman_training.corpora import abc, arrangements, groove, scores
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.examples import (
     bar_examples,
     beat_examples,
     chord_examples,
-    corpora,
     line_examples,
     piano_examples,
-    voices_network,
 )
-from sideman_training.bar_network import BarNetwork, commonest_shapes
-from sideman_training.beat_network import BeatNetwork
-from sideman_training.chord_network import ChordNetwork
-from sideman_training.corpora import abc, arrangements, groove, scores
-from sideman_training.corpora.sheet import LeadSheet
-from sideman_training.line_network import LineNetwork
 from sideman_training.loop import Batch, Example, Lessons, Network, excerpts, stacked
-from sideman_training.piano_network import PianoNetwork
-from sideman_training.voices_network import VoicesNetwork
+from sideman_training.networks import voices_network
+from sideman_training.networks.bar_network import BarNetwork, commonest_shapes
+from sideman_training.networks.beat_network import BeatNetwork
+from sideman_training.networks.chord_network import ChordNetwork
+from sideman_training.networks.line_network import LineNetwork
+from sideman_training.networks.piano_network import PianoNetwork
+from sideman_training.networks.voices_network import VoicesNetwork
 from sideman_training.words import teaching, vocabulary
 from sideman_training.words.network import WordNetwork
 

@@ -25,7 +25,7 @@ _BPM, _BAR = 96, 2.5  # of the demo tune; seconds
 _IDLE, _FLOOD_FROM, _FLOOD_FOR, _FLOOD_RATE = 10, 10.0, 10, 3000  # seconds; messages a second
 
 
-def _tune(seconds: float) -> list[TimedMessage]:
+def tune(seconds: float) -> list[TimedMessage]:
     """A little off the grid, so that notes fall anywhere in JACK's cycle."""
     messages, random = demo_take(int(seconds / 40) + 1).messages, np.random.default_rng(0)
     notes = [
@@ -34,7 +34,7 @@ def _tune(seconds: float) -> list[TimedMessage]:
     return [(at + random.uniform(0, 0.01), message) for pair in notes for at, message in pair]
 
 
-def _cpu_seconds(pid: int) -> float:
+def cpu_seconds(pid: int) -> float:
     threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
@@ -80,9 +80,19 @@ def _stuck(probe: Probe) -> int:
     return len(held.releases())
 
 
+def _passed(probe: Probe) -> np.ndarray:
+    return note_ons([each for each in probe.heard if each[1][0] == midi.NOTE_ON])
+
+
+def passing_times(probe: Probe) -> np.ndarray:
+    """Milliseconds until each note came back, under --thru. If any did not, they are infinite."""
+    sent, passed = note_ons(probe.sent), _passed(probe)
+    return 1e3 * (passed - sent) if len(sent) == len(passed) else np.full(len(sent), np.inf)
+
+
 def _load(pids: list[int], before: list[float], seconds: float) -> str:
     shares = (
-        100 * (_cpu_seconds(pid) - was) / seconds for pid, was in zip(pids, before, strict=True)
+        100 * (cpu_seconds(pid) - was) / seconds for pid, was in zip(pids, before, strict=True)
     )
     return ", ".join(map("{} {:.2f}%".format, ("daemon", "lyrics", "page"), shares))
 
@@ -92,27 +102,26 @@ def gig(seconds: int) -> None:
     options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
     with jack_server(SERVER):
         with bare_echo() as pid:
-            echo, was = echo_times(500)[1], _cpu_seconds(pid)
+            echo, was = echo_times(500)[1], cpu_seconds(pid)
             time.sleep(_IDLE)
-            print(f"idle, of one core: bare echo {100 * (_cpu_seconds(pid) - was) / _IDLE:.2f}%")
+            print(f"idle, of one core: bare echo {100 * (cpu_seconds(pid) - was) / _IDLE:.2f}%")
         with daemon(*options) as band, _open_page(band) as page, closing(Probe(*PORTS)) as probe:
             time.sleep(3)
             pids, memory = [*_family(band), page], list[float]()
-            before = list(map(_cpu_seconds, pids))
+            before = list(map(cpu_seconds, pids))
             time.sleep(_IDLE)
             print(f"idle, of one core: {_load(pids, before, _IDLE)} (target 1%)")
-            before = list(map(_cpu_seconds, pids))
+            before = list(map(cpu_seconds, pids))
             settled = threading.Timer(
                 seconds / 10, lambda: memory.append(sum(map(_megabytes, pids)))
             )
             settled.start()
-            probe.play(_tune(seconds))
+            probe.play(tune(seconds))
             print(f"playing: {_load(pids, before, seconds)} (target 10%)")
             memory.append(sum(map(_megabytes, pids)))
             band.client.cue("stop")
             events = _recorded(band)
-    sent = note_ons(probe.sent)
-    passed = note_ons([each for each in probe.heard if each[1][0] == midi.NOTE_ON])
+    sent, passed = note_ons(probe.sent), _passed(probe)
     kinds = Counter(e["type"] for e in events if midi.is_note_on(e.get("bytes", [0])))
     lost = (
         len(sent) - len(passed),
@@ -124,12 +133,11 @@ def gig(seconds: int) -> None:
         " lost: {} of the player's, {} from the take, {} of the band's".format(*lost)
     )
     print(f"memory of all three: {memory[0]:.0f} MB after a tenth, {memory[1]:.0f} at the end")
-    if len(sent) == len(passed):
-        late = float(np.percentile(1e3 * (passed - sent), 99))
-        print(
-            f"latency p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
-            f" {(late - echo) / PERIOD_MS:+.2f} periods (target 3)"
-        )
+    late = float(np.percentile(passing_times(probe), 99, method="nearest"))
+    print(
+        f"latency p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
+        f" {(late - echo) / PERIOD_MS:+.2f} periods (target 3)"
+    )
     ends = {e["onsets"][0]: e["time"] for e in events if e["type"] == "phrase"}
     waits = [e["time"] - ends[e["onsets"][0]] for e in events if e["type"] == "lyric"]
     print(
@@ -161,7 +169,7 @@ def flood() -> None:
         "--send-clock",
     )
     with jack_server(SERVER), daemon(*options) as band, closing(Probe(*PORTS)) as probe:
-        probe.play(midi.merged([_tune(end + 4 * _BAR), _noise(np.random.default_rng(0))]))
+        probe.play(midi.merged([tune(end + 4 * _BAR), _noise(np.random.default_rng(0))]))
         waiting = band.client.request("status")["most_waiting"]
         band.client.cue("stop")
         events = _recorded(band)

@@ -16,6 +16,7 @@ def main(arguments: Namespace) -> None:
             "start": ("live",),
             "latency": ("live", arguments.notes),
             "timing": ("live", arguments.seconds),
+            "sweep": ("sweep",),
             "flood": ("gig",),
             "gig": ("gig", arguments.seconds),
             "prepare": ("prepare", arguments.data),

@@ -1,13 +1,14 @@
 """Timed messages to a MIDI file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import mido
 import numpy as np
 
-from sideman.music.midi import TimedMessage
+from sideman.music.midi import Message, TimedMessage
 from sideman.music.timeline import Timeline
 
 _TICKS = 1920  # a quarter note
@@ -20,11 +21,24 @@ class Mark(NamedTuple):
     text: str
 
 
-def _track(name: str, timed: list[tuple[int, mido.Message]]) -> mido.MidiTrack:
+@dataclass(slots=True)
+class _Encoded:
+    """What mido asks of a message. Its own would decode, check and encode the bytes again."""
+
+    data: Message
+    time: int = 0
+    type = "channel"
+    is_meta = is_realtime = False
+
+    def bytes(self) -> Message:
+        return self.data
+
+
+def _track(name: str, timed: list[tuple[int, mido.MetaMessage | _Encoded]]) -> mido.MidiTrack:
     timed.sort(key=lambda pair: pair[0])
     last = 0
     for tick, message in timed:
-        vars(message)["time"], last = tick - last, tick  # the checked setter is the slowest part
+        message.time, last = tick - last, tick
     return mido.MidiTrack([mido.MetaMessage("track_name", name=name), *(m for _, m in timed)])
 
 
@@ -49,7 +63,7 @@ def write_midi(
         times = [mark.time for mark in texts] + [time for time, _ in timed]
         ticks = np.rint(np.interp(times, seconds, quarters) * _TICKS).astype(int).tolist()
         messages = [mido.MetaMessage(kind, text=text) for _, kind, text in texts]
-        messages += [mido.Message.from_bytes(message) for _, message in timed]
+        messages += [_Encoded(message) for _, message in timed]
         first = [] if file.tracks else [(round(at * _TICKS), change) for at, change in changes]
         file.tracks.append(_track(name, [*first, *zip(ticks, messages, strict=True)]))
     file.save(path)

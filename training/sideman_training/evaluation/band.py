@@ -11,7 +11,7 @@ from sideman.events import Event
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.style import bundled_names
-from sideman_training import corpora, variations
+from sideman_training import corpora
 from sideman_training.corpora import arrangements
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import LATE, chords_in, sounding_at
@@ -19,6 +19,7 @@ from sideman_training.evaluation.levels import levels
 from sideman_training.evaluation.play import click, in_style, of_type, play, play_to_click
 from sideman_training.evaluation.table import print_table
 from sideman_training.evaluation.voices import voice_figures
+from sideman_training.examples import variations
 from sideman_training.performances import simulated
 
 _SONGS = 40

@@ -10,7 +10,7 @@ import numpy as np
 
 from sideman.harmony.choice import Taste
 from sideman.model_store import Models
-from sideman_training import corpora, variations
+from sideman_training import corpora
 from sideman_training.corpora import arrangements
 from sideman_training.corpora.sheet import LeadSheet, chords_at
 from sideman_training.evaluation import baselines, pictures
@@ -27,6 +27,7 @@ from sideman_training.evaluation.chord_scores import (
 )
 from sideman_training.evaluation.play import BASS_ONLY, click, play, play_to_click
 from sideman_training.evaluation.table import print_table
+from sideman_training.examples import variations
 from sideman_training.performances import simulated
 
 Method = Callable[[LeadSheet, np.ndarray], list[Heard]]

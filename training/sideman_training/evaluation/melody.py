@@ -12,7 +12,7 @@ from sideman.music.chords import Chord
 from sideman_training.corpora import arrangements
 from sideman_training.corpora.derive import main_key
 from sideman_training.evaluation.table import means, print_table
-from sideman_training.line_examples import stretches
+from sideman_training.examples.line_examples import stretches
 
 _FEWEST_BARS = 8
 _RECITED = 12  # notes in a row

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 
 from sideman.harmony.choice import chord_numbered
 from sideman.harmony.vocabulary import IN_KIND
-from sideman_training.by_root import ByRoot, Q, chord_labels
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import Heard
 from sideman_training.loop import (
@@ -26,6 +25,7 @@ from sideman_training.loop import (
     surprise,
     weighted,
 )
+from sideman_training.networks.by_root import ByRoot, Q, chord_labels
 
 _AHEAD = np.array([0, 1, 8, 16])  # sixteenths
 _DECAYS = (0.8, 0.95, 0.99)

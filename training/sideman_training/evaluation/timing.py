@@ -12,12 +12,13 @@ from sideman.events import Event
 from sideman.model_store import Models
 from sideman.pulse.follow import FEELS, FollowPulse
 from sideman.pulse.tracker import Feel
-from sideman_training import corpora, variations
+from sideman_training import corpora
 from sideman_training.corpora.arrangements import note_messages
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import chords_in, score, summary
 from sideman_training.evaluation.play import BASS_ONLY, of_type, play, play_to_click, times_of
 from sideman_training.evaluation.table import print_table
+from sideman_training.examples import variations
 from sideman_training.performances import Performance, real_performances, simulated
 
 WANDER, HINT_ERROR, WINDOW = 0.06, 0.08, 0.07

@@ -11,12 +11,13 @@ import numpy as np
 import torch
 
 from sideman.model_store import Models
-from sideman_training import corpora, loop, variations
+from sideman_training import corpora, loop
 from sideman_training.evaluation import sixteenth_network
 from sideman_training.evaluation.chord_scores import summary
 from sideman_training.evaluation.harmony import by_method, through_engine
 from sideman_training.evaluation.sixteenth_network import SixteenthNetwork
 from sideman_training.evaluation.table import print_table
+from sideman_training.examples import variations
 from sideman_training.own_music import Export
 from sideman_training.train import train
 

@@ -10,7 +10,7 @@ from sideman.compose import draft
 from sideman.music.pitch import NAMES
 from sideman_training import loop, recipes
 from sideman_training.evaluation.table import print_table
-from sideman_training.line_network import LineNetwork
+from sideman_training.networks.line_network import LineNetwork
 
 
 def _spelling(token: int) -> str:

@@ -10,9 +10,10 @@ from sideman.band.choir import RANGES, parallel_perfect
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.runtime import Step
-from sideman_training import corpora, voices_network
+from sideman_training import corpora
 from sideman_training.corpora import scores
 from sideman_training.evaluation.play import in_style, of_type, play_to_click, times_of
+from sideman_training.networks import voices_network
 from sideman_training.performances import simulated
 
 

@@ -10,18 +10,13 @@ import numpy as np
 from sideman.lyrics.lexicon import Lexicon
 from sideman.model_store import Models
 from sideman.music.meter import Meter
-from sideman_training import (
-    bar_examples,
-    chord_examples,
-    line_examples,
-    piano_examples,
-    voices_network,
-)
 from sideman_training.corpora.derive import derive_chords
 from sideman_training.corpora.groove import DrumTake
+from sideman_training.examples import bar_examples, chord_examples, line_examples, piano_examples
 from sideman_training.library.piece import Piece
 from sideman_training.library.shards import Library
 from sideman_training.loop import Batch, Example, excerpts, stacked
+from sideman_training.networks import voices_network
 from sideman_training.words.examples import Line, Steps
 
 _PIECES_A_STEP, _MOST_HELD_OUT = 8, 400  # the second counts examples

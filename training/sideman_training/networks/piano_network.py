@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from sideman.listen.piano_features import CHANNELS, CONTEXT
-from sideman_training.by_root import LAYERS, ByRoot, Q
 from sideman_training.loop import Batch, Network
+from sideman_training.networks.by_root import LAYERS, ByRoot, Q
 
 MEMBERS = 3
 

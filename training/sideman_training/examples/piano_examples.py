@@ -10,10 +10,10 @@ from sideman.listen.tape import EARLY
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.music.pitch import nearest_pitch
-from sideman_training.by_root import chord_labels
 from sideman_training.corpora.arrangements import Arrangement
 from sideman_training.corpora.sheet import LeadSheet, chords_at
 from sideman_training.loop import UNKNOWN, Example
+from sideman_training.networks.by_root import chord_labels
 
 
 def example(song: Arrangement, messages: Sequence[TimedMessage], *, clocked: bool) -> Example:

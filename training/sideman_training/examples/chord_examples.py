@@ -9,12 +9,12 @@ from sideman.jit import jit
 from sideman.listen import features
 from sideman.listen.features import NO_KEY, NO_ONSET, Hearing
 from sideman.listen.tape import COUNT, EARLY, SILENT, SLOTS, STRUCK, TAPE_COLUMNS, fill_slots
-from sideman_training import variations
-from sideman_training.by_root import chord_labels
 from sideman_training.corpora import CORPORA
 from sideman_training.corpora.derive import derive_keys
 from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.examples import variations
 from sideman_training.loop import UNKNOWN, Batch, Example, stacked
+from sideman_training.networks.by_root import chord_labels
 
 STEPS, BATCH = 64, 16
 _REST_WEIGHT = 0.3  # chords under a rest matter to the band, but less

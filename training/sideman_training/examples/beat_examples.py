@@ -8,9 +8,10 @@ import numpy as np
 
 from sideman.pulse.follow import heard_beats
 from sideman.pulse.tracker import GRID, place_number, tempo_number
-from sideman_training import corpora, variations
+from sideman_training import corpora
 from sideman_training.corpora import scores
 from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.examples import variations
 from sideman_training.loop import Example
 from sideman_training.performances import Performance, groups_in, real_performances, simulated
 

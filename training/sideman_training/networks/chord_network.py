@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from sideman.harmony.vocabulary import HORIZON, ONSETS
 from sideman.listen.features import CHANNELS, CONTEXT, NO_ONSET
-from sideman_training.by_root import ByRoot, Q
 from sideman_training.loop import Batch, surprise, weighted
+from sideman_training.networks.by_root import ByRoot, Q
 
 
 class ChordNetwork(ByRoot):

@@ -1,0 +1,1 @@
+"""Music to the arrays that each network learns from."""
