@@ -159,7 +159,8 @@ def _compose(parser: Parser) -> None:
         "--bars", "--length", type=_typed(values.whole(2, 1024)), metavar="N", help="length in bars"
     )
     parser.add_argument("--temperature", metavar="T", help="0.2 to 2: higher is bolder")
-    _add(parser, "meter", "bpm", "seed", "style", "sound_font", *_MODEL_OPTIONS)
+    parser.add_argument("--seed", metavar="N", help="same seed, same music (default: a new one)")
+    _add(parser, "meter", "bpm", "style", "sound_font", *_MODEL_OPTIONS)
     parser.add_argument(
         "--idiom", choices=("pop", "folk", "rock", "jazz"), default="pop", help="of the chords"
     )

@@ -1,6 +1,7 @@
 """Control requests: read from words as people type them, and checked."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -89,8 +90,12 @@ def _pairs(words: Sequence[str]) -> dict[str, Any]:
     return pairs
 
 
+def _as_typed(words: Sequence[str]) -> str:
+    """A command that came in quotes as one word, or as several."""
+    return words[0] if len(words) == 1 else shlex.join(words)
+
+
 def _arguments(command: str, words: Sequence[str], folder: Path) -> dict[str, Any]:
-    whole = " ".join(words)
     match command, words:
         case "midi", _:
             return {"bytes": list(words)}
@@ -103,11 +108,11 @@ def _arguments(command: str, words: Sequence[str], folder: Path) -> dict[str, An
         case "song", [word] if word.isdigit():
             return {"number": word}
         case "song" | "setlist", [_, *_]:
-            return {"name": whole}
+            return {"name": " ".join(words)}
         case "learn", [_, *_]:
-            return {"command": whole}
+            return {"command": _as_typed(words)}
         case "map", [control, *rest]:
-            return {"control": control, "command": " ".join(rest)}
+            return {"control": control, "command": _as_typed(rest)}
     pairs = anchored(_pairs(words), folder)
     mixer = [f"{name}={pairs.pop(name)}" for name in list(pairs) if "." in name]
     return pairs | ({"parts": mixer_table(mixer)} if mixer else {})

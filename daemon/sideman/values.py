@@ -63,8 +63,10 @@ def one_of(names: Collection[str]) -> Callable[[object], str]:
     """In any case."""
 
     def check(value: object) -> str:
+        if (written := str(value)) in names:
+            return written
         for name in names:
-            if name == value or (str(value) not in names and name.lower() == str(value).lower()):
+            if name.lower() == written.lower():
                 return name
         raise unknown(value, names)
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp")
 
 
 def compose(words, *more):
-    assert main(["compose", *words.split(), *more]) == 0
+    assert main(["compose", "--seed", "0", *words.split(), *more]) == 0
 
 
 def notes(path):

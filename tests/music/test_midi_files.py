@@ -100,6 +100,14 @@ def test_the_melody_is_picked_over_chords_and_bass(tmp_path):
         read(tmp_path, data, track=4)
 
 
+def test_a_tune_is_picked_over_high_arpeggios(tmp_path):
+    def line(channel, pitches):
+        return "".join(f"00 9{channel}{p:02X}64 60 8{channel}{p:02X}00" for p in pitches)
+
+    arpeggios = line(0, [72, 79, 84, 91, 96, 89, 81, 74] * 4)
+    assert read(tmp_path, smf(arpeggios, line(1, [*range(62, 74, 2)] * 3))).source[:7] == "track 2"
+
+
 def test_a_melody_stays_whole_across_a_program_change(tmp_path):
     take = read(tmp_path, smf("00 C001" + NOTE * 3 + "00 C028" + NOTE * 2))
     assert sum(message[0] == 0x90 for _, message in take.messages) == 5

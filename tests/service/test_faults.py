@@ -14,6 +14,8 @@ from playing import TWINKLE, left_sounding, tune
 from sideman.music import midi
 from sideman.service.inputs import Source
 from sideman.service.midi_systems import find_port
+from sideman.service.ports import Ports
+from sideman.service.wiring import Wiring
 from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import SIDEMAN, daemon, running
 
@@ -65,11 +67,12 @@ def test_the_configs_ports_are_waited_for_merged_and_filtered(jack, tmp_path):
     assert any(message[0] & 0xF0 == midi.PROGRAM for message in rack)
 
 
-def test_rescans_open_no_clients(jack):
-    with daemon(*QUIET) as band:
-        before = len(list(Path(f"/proc/{band.process.pid}/fd").iterdir()))
-        time.sleep(1.5)
-        assert len(list(Path(f"/proc/{band.process.pid}/fd").iterdir())) == before
+def test_a_thousand_rescans_open_no_clients(jack):
+    with closing(Ports("jack", Wiring(), loop=None)) as ports:
+        ports.open()
+        before = len(list(Path("/proc/self/fd").iterdir()))  # each client has sockets
+        assert not any(ports.rescan() for _ in range(1000))
+        assert len(list(Path("/proc/self/fd").iterdir())) == before
 
 
 def test_the_death_of_the_jack_server_ends_it_with_one_line(jack, capfd):

@@ -20,25 +20,12 @@ from sideman_training.recipes import RECIPES
 def music(tmp_path_factory):
     """Songs of Sideman's own, with no names on their tracks, and some files that are no music."""
     folder = tmp_path_factory.mktemp("music")
-    assert (
-        main(
-            [
-                "compose",
-                "song",
-                "--count",
-                "5",
-                "--bars",
-                "16",
-                "--key",
-                "D",
-                "-o",
-                f"{folder}/song.mid",
-            ]
-        )
-        == 0
-    )
-    assert main(["compose", "chorale", "--count", "3", "-o", f"{folder}/choir/hymn.mid"]) == 0
-    assert main(["compose", "tune", "--count", "3", "-o", f"{folder}/tunes.abc"]) == 0
+    for name, order in (
+        ("song.mid", "song --count 5 --bars 16 --key D"),
+        ("choir/hymn.mid", "chorale --count 3"),
+        ("tunes.abc", "tune --count 3"),
+    ):
+        assert main(["compose", *order.split(), "--seed", "0", "-o", str(folder / name)]) == 0
     for path in folder.glob("*.mid"):
         score = symusic.Score(path)
         score.tracks = score.tracks[::-1]

@@ -13,6 +13,7 @@ from sideman.harmony.guesser import Guesser
 from sideman.model_store import Models
 from sideman.music.chords import Chord
 from sideman.music.meter import Meter
+from sideman.runtime import open_session
 from sideman_clients.cli import main
 from sideman_export import export
 from sideman_training import corpora, loop
@@ -226,3 +227,14 @@ def test_chords_and_keys_are_derived_from_voices():
     chords = [chord for _, chord in derive_chords(notes, [Meter()] * 4)]
     assert [chord.symbol() for chord in chords] == ["Dm", "Gm/Bb", "A7", "Dm"]
     assert set(derive_keys(chords)) == {12 + 2}
+
+
+def test_weights_of_a_single_hands_network_still_export(tmp_path):
+    single = RECIPES["hands"].network(8).members[0].eval()
+    loop.save_weights(single, tmp_path / "hands.npz")
+    (tmp_path / "hands.json").write_text('{"width": 8}')
+    session = open_session(export.export(tmp_path / "hands.npz", tmp_path / "out"))
+    inputs = RECIPES["hands"].network(8).random_inputs()
+    bass = session.run(["bass"], {name: value.numpy() for name, value in inputs.items()})[0]
+    logits, _ = single.hear_keys(inputs["pitches"], inputs["context"], inputs["state"][:2])
+    np.testing.assert_allclose(bass, logits[..., -12:].detach(), atol=0.01)

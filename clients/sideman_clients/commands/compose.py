@@ -1,3 +1,4 @@
+import secrets
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -166,7 +167,7 @@ def main(arguments: Namespace) -> None:
         for option in other.takes if other is not kind else ():
             if getattr(arguments, option):
                 raise SidemanError(f"--{option} is for `sideman compose {name}`")
-    settings = settings_from(arguments, temperature=kind.temperature)
+    settings = settings_from(arguments, temperature=kind.temperature, seed=secrets.randbelow(10**6))
     wish = Wish(
         _key(settings, arguments),
         settings.starting_meter,
@@ -178,7 +179,7 @@ def main(arguments: Namespace) -> None:
     works = kind.works(_Order(wish, settings, models_of(wiring_of(arguments)), arguments))
     if path.suffix.lower() == ".abc":
         outputs.write_text(path, "\n".join(work.text for work in works))
-        return print(f"wrote {path}")
+        return print(f"wrote {path} (seed {settings.seed})")
     digits = len(str(count))
     paths = [path.with_stem(f"{path.stem}-{at:0{digits}}") for at in range(1, count + 1)]
     paths = paths if count > 1 else [path]
@@ -187,5 +188,6 @@ def main(arguments: Namespace) -> None:
     for target, work in zip(paths, works, strict=False):
         _write(target, work, arguments)
         print(
-            "".join(f"{lyric['lines'][0]['text']}\n" for lyric in work.lyrics) + f"wrote {target}"
+            "".join(f"{lyric['lines'][0]['text']}\n" for lyric in work.lyrics)
+            + f"wrote {target} (seed {settings.seed})"
         )

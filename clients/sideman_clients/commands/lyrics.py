@@ -1,4 +1,5 @@
 import json
+import sys
 from argparse import Namespace
 
 from sideman import offline
@@ -28,6 +29,8 @@ def main(arguments: Namespace) -> None:
         read_take(arguments.file, arguments.track),
         Writer(models, fluent=arguments.fluent),
     )
+    if take.source:
+        print(f"{arguments.file}: the melody is {take.source}", file=sys.stderr)
     with_band = target and target.suffix.lower() in outputs.MIDI
     if not with_band:
         settings = settings.without_band()

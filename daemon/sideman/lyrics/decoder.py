@@ -79,7 +79,12 @@ def decode(
     if planned is not None:
         starts = count - syllables
         endings = table[starts.clip(0, count - 1), range(len(starts))] * (starts >= first_note)
-        odds = np.exp(power * (planned - planned.max()).astype(float)) * endings * (syllables > 0)
+        # Tempered, the last word would be one of the same few rhymes each time.
+        odds = (
+            np.exp(min(power, 1) * (planned - planned.max()).astype(float))
+            * endings
+            * (syllables > 0)
+        )
         goals = random.choice(len(odds), total, p=odds / odds.sum())
         merit = np.log(odds[goals])
     logs, chances = speaker.open(opening, goals)

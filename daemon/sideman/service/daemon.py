@@ -187,6 +187,7 @@ class _Daemon:
                     raise SidemanError("the JACK server has stopped: start it, and then Sideman")
                 if self._ports and self._ports.rescan():
                     self._report_ports()
+        self._loop.quit()  # the notes end now, and not once the other processes have
         return self._playing
 
 
