@@ -81,9 +81,6 @@ def train(
     elif model == "rhythm":
         names, fitted = list(rhythm.CORPORA), rhythm.fit(data)._asdict()
         np.savez_compressed(path, **{k: v.astype(np.float32) for k, v in fitted.items()})
-    elif model == "lexicon":
-        names = ["verse"]
-        np.savez_compressed(path, allow_pickle=False, **teaching.read_verse(data).tables)
     elif model == "idioms":
         names = list(progressions.IDIOMS.values())
         np.savez_compressed(path, allow_pickle=False, **progressions.idiom_tables(data))
@@ -91,4 +88,9 @@ def train(
         chain, record = progressions.shipped_chain(job.sheets("train"), job.sheets("validation"))
         np.savez(path, **chain._asdict())
     record |= {"corpora": {name: _LICENCES[name] for name in names}, "command": command}
+    if model == "lyrics" and Team().leads:  # its words are numbered as this lexicon's are
+        np.savez_compressed(
+            out / "lexicon.npz", allow_pickle=False, **teaching.read_verse(data).tables
+        )
+        write_record(out / "lexicon.npz", {"corpora": record["corpora"], "command": command})
     return write_record(path, record) if Team().leads else path

@@ -13,7 +13,9 @@ def main(arguments: Namespace) -> None:
 
         print(f"wrote {export_fluent(arguments.fluent, arguments.output or downloads())}")
         return
-    trained = [path for name in MODELS if (path := arguments.runs / f"{name}.npz").is_file()]
+    trained = [
+        path for name in (*MODELS, "lexicon") if (path := arguments.runs / f"{name}.npz").is_file()
+    ]
     if not trained:
         raise SidemanError(f"no trained weights in {arguments.runs}: `sideman train` makes them")
     for weights in trained:

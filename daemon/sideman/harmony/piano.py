@@ -13,8 +13,8 @@ from sideman.listen.shapes import full_chord
 from sideman.music.chords import TRIAD_KINDS, Chord
 from sideman.runtime import Session, Step
 
-_STAY = 0.1
-_SURE = 0.5  # of a new chord, to announce it from one or two keys
+_STAY = 0.03
+_SURE = 0.3  # of a new chord, to announce it from one or two keys
 _RECENT_KEYS = 5
 # [root, quality, pitch class]: the notes that make a chord more than a major or minor triad.
 _COLOUR_NOTES = TONES * (
@@ -108,14 +108,15 @@ class PianoReader:
         )
 
     def _likeliest(self, answer: int, before: Chord | None) -> Choice:
-        # The network's labels came from whole arrangements, so it expects notes that nobody played.
-        odds = self._step.arrays["chord"][answer] * ((_COLOUR_NOTES @ self._unheard)[..., 0] == 0)
-        triads = (odds @ IN_KIND).flatten() / odds.sum()
+        odds = self._step.arrays["chord"][answer]
+        triads = (odds @ IN_KIND).flatten()
         triad = int(triads.argmax())
         if before and triads[before.triad] + _STAY > triads[triad]:
             triad = before.triad
         root, kind = divmod(triad, TRIAD_KINDS)
-        quality = int((odds[root] * (kind == KIND_OF)).argmax())
+        # The network's labels came from whole arrangements, so it expects notes that nobody played.
+        heard = (_COLOUR_NOTES[root] @ self._unheard[root])[:, 0] == 0
+        quality = int((odds[root] * (kind == KIND_OF) * (heard + 1e-6)).argmax())
         return Choice(chord_numbered(root * len(VOCABULARY) + quality), float(triads[triad]))
 
     def _name(self, struck: set[int], keyboard: Keyboard, before: Chord | None) -> Choice:

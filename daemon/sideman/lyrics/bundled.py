@@ -14,6 +14,7 @@ _LINES_READ = 3
 
 class BundledSpeaker:
     particles = 40
+    per_syllable = 0.5  # songs have shorter words than verse
     _state: np.ndarray
 
     def __init__(self, session: Session, lexicon: Lexicon) -> None:

@@ -22,6 +22,7 @@ class Speaker(Protocol):
 
     size: int  # how many of the lexicon's words it knows
     particles: int  # on each island
+    per_syllable: float  # a weight on each syllable of a word after its first
 
     def plan(self, brief: Brief) -> np.ndarray | None:
         """Begin a line. A model that writes towards its last word returns that word's chances."""

@@ -7,6 +7,7 @@ import numpy as np
 from sideman.lyrics import text
 from sideman.lyrics.brief import Brief
 from sideman.lyrics.cues import MARKS, PAUSE
+from sideman.lyrics.decoder import Speaker
 from sideman.lyrics.lexicon import Lexicon, near
 
 _ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.02, 0.45, 0.02
@@ -14,7 +15,6 @@ _LONG = 1.7  # times the usual note, and at least
 _LONG_SECONDS = 0.45
 _THEME_FROM, _THEME_GAIN, _THEME_MOST = 0.22, 11.0, 4.2  # a cosine, and then nats
 _MOOD_GAIN = 0.3
-_EXTRA_SYLLABLE = 0.5  # songs are mostly short words, and tempering would favour long ones
 _ENOUGH_RHYMES = 2500  # uses in the verse of the other words with that rhyme
 _COMMON = 60  # the commonest words, which may come again and again
 
@@ -41,17 +41,17 @@ def _numbered(keys: list[str]) -> tuple[list[str], np.ndarray]:
 
 
 class Fit:
-    """Tables over the lexicon's first `size` words."""
+    """Tables over the words that the speaker knows."""
 
-    def __init__(self, lexicon: Lexicon, size: int) -> None:
-        self._lexicon, self._size = lexicon, size
+    def __init__(self, lexicon: Lexicon, speaker: Speaker) -> None:
+        self._lexicon, self._size = lexicon, (size := speaker.size)
         words = [word.lower() for word in lexicon.spellings[:size]]
         self._shapes, self._shape = _numbered([lexicon.stresses(word) for word in words])
         self.syllables = np.array([len(shape) for shape in self._shapes])[self._shape]
         self._weak = np.array([word in text.WEAK for word in words])
         self.common = self._weak | (np.arange(size) < _COMMON)
         self._allowed = np.array([_welcome(word) for word in words])
-        self._allowed = self._allowed * _EXTRA_SYLLABLE ** (self.syllables - 1)
+        self._allowed = self._allowed * speaker.per_syllable ** (self.syllables - 1)
         self._allowed[: len(MARKS)] = 0
         rhymes = [lexicon.rhyme(word) for word in words]
         self._rhymes, self._rhyme = _numbered(rhymes)

@@ -24,6 +24,7 @@ class FluentSpeaker:
     """It says only words that are one of its tokens."""
 
     particles = 20
+    per_syllable = 1.0
     _past: np.ndarray
 
     def __init__(self, session: Session, tokenizer: Path, lexicon: Lexicon) -> None:

@@ -11,7 +11,6 @@ _BLOCKED, _ARCHAIC, FRAGMENTS, WEAK = (
 )
 MOODS: dict[str, list[str]] = {name: words.split() for name, words in _LISTS["moods"].items()}
 COMMA = ","
-_INNOCENT = ("spices", "spiced", "spicing")
 
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[,;:.!?\N{EM DASH}]|--")
 _ENDINGS = (("", ""), ("'s", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"),
@@ -42,7 +41,7 @@ def joined(line: list[str]) -> str:
 def is_blocked(word: str) -> bool:
     stems = {word.removesuffix(end) + stem for end, stem in _ENDINGS if word.endswith(end)}
     stems |= {stem[:-1] for stem in stems - {word} if stem[-2:-1] == stem[-1:]}  # a doubled letter
-    return not _BLOCKED.isdisjoint(stems) and word not in _INNOCENT
+    return not _BLOCKED.isdisjoint(stems)
 
 
 def is_archaic(word: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from sideman.lyrics import syllables, text
 from sideman.lyrics.brief import Brief, Line
 from sideman.lyrics.bundled import BundledSpeaker
+from sideman.lyrics.cues import PAUSE
 from sideman.lyrics.decoder import Puzzle, Speaker, decode
 from sideman.lyrics.fit import Fit
 from sideman.lyrics.lexicon import Lexicon
@@ -25,7 +26,7 @@ class Writer:
             self._speaker = FluentSpeaker(models.session("fluent"), tokenizer, lexicon)
         else:
             self._speaker = BundledSpeaker(models.session("lyrics"), lexicon)
-        self._fit = Fit(lexicon, self._speaker.size)
+        self._fit = Fit(lexicon, self._speaker)
 
     def write(self, brief: Brief) -> tuple[list[Line], str]:
         """Different lines, the best first, and the opening words for which there was no room."""
@@ -38,7 +39,10 @@ class Writer:
         random = np.random.default_rng(brief.seed)
         while not drawn:
             drawn = decode(self._speaker, brief, puzzle, self._candidates, random)
-        different = dict.fromkeys(map(tuple, drawn))
+        different = sorted(
+            dict.fromkeys(map(tuple, drawn)),
+            key=lambda line: lexicon.is_quoted([word for word in line if word != PAUSE]),
+        )
         lines = [[*opening, *(lexicon.spellings[word] for word in line)] for line in different]
         return [self._line(line) for line in lines], " ".join(start[room:])
 

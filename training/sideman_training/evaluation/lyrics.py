@@ -83,7 +83,7 @@ def _rules(songs: Sequence[tuple[list[Event], list[Event], int]]) -> dict[str, f
         "lines": len(fitting),
         "syllables fit": fmean(fitting),
         "notes with words": sung / sum(notes for _, _, notes in songs),
-        "accents": fmean(accents),
+        "accents": fmean(accents or [np.nan]),
         "perfect rhymes": fmean(rhymes),
     }
 
@@ -136,7 +136,7 @@ def _beside_the_truth(lines: Sequence[tuple[str, np.ndarray]], writer: Writer) -
 def _influence(tunes: Sequence[np.ndarray], models: Models, lexicon: Lexicon) -> None:
     """Drawn lines all differ after any change, so this compares the chances of the second word."""
     speaker = BundledSpeaker(models.session("lyrics"), lexicon)
-    fit = Fit(lexicon, speaker.size)
+    fit = Fit(lexicon, speaker)
 
     def chances(notes: np.ndarray, start: str) -> np.ndarray:
         brief = _brief(notes)

@@ -33,7 +33,7 @@ def read_verse(data: Path) -> Reading:
         [Line(line, text.sung) for text in texts if text.split == split for line in text.lines]
         for split in ("train", "validation")
     )
-    tables, vectors = vocabulary.build((line.written for line in train), EMBEDDING)
+    tables, vectors = vocabulary.build([line.written for line in train], EMBEDDING)
     lexicon = Lexicon(**tables)
     return Reading(tables, vectors, Steps(train, lexicon), Steps(validation, lexicon))
 
