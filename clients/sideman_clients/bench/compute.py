@@ -77,5 +77,5 @@ def accompany(models: Models) -> None:
             speed = length / (time.perf_counter() - start)
             print(
                 f"accompany, {style}, {clock} clock, {length / 60:.0f} minutes:"
-                f" {speed:.0f}x real time (target 200x)"
+                f" {speed:.0f}x real time (aim 500x)"
             )

@@ -15,6 +15,7 @@ import numpy as np
 from sideman.events import Event
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.takes import Shelf, read_events
 from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
 from sideman_clients.bench.probe import Probe
@@ -53,6 +54,7 @@ def _open_page(band: Daemon) -> Iterator[int]:
     """The pid of the page's server, whose WebSocket is read as a browser reads it."""
 
     async def read(address: str) -> None:
+        take_real_time_priority(HELPER)  # it shares a GIL with the probe
         async with (
             aiohttp.ClientSession() as session,
             session.ws_connect(f"{address}/events", origin=address) as page,
@@ -132,6 +134,7 @@ def gig(seconds: int) -> None:
         f"{len(sent)} notes in {seconds} s: {_stuck(probe)} stuck;"
         " lost: {} of the player's, {} from the take, {} of the band's".format(*lost)
     )
+    print(f"JACK cycles that the measuring client missed: {probe.missed}")
     print(f"memory of all three: {memory[0]:.0f} MB after a tenth, {memory[1]:.0f} at the end")
     late = float(np.percentile(passing_times(probe), 99, method="nearest"))
     print(

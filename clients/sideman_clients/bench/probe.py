@@ -1,5 +1,7 @@
 """A JACK client that plays into another and notes, in frames, when things come back."""
 
+import gc
+import sys
 import time
 from collections import deque
 from collections.abc import Iterable
@@ -17,7 +19,11 @@ class Probe:
         self.sent: list[TimedMessage] = []
         self.heard: list[TimedMessage] = []
         self.wall: list[float] = []
+        self.missed = 0  # of JACK's cycles; what passed in those is lost to any client
+        self._next_cycle = 0
         self._queue: deque[TimedMessage] = deque()
+        gc.disable()  # a collection, or a thread that keeps the GIL, would cost it cycles
+        sys.setswitchinterval(0.0002)
         self._client = jack.Client("probe", no_start_server=True)
         self._out, self._in = (
             self._client.midi_outports.register("out"),
@@ -31,6 +37,8 @@ class Probe:
 
     def _process(self, frames: int) -> None:
         start = self._client.last_frame_time
+        self.missed += max(start - (self._next_cycle or start), 0) // frames
+        self._next_cycle = start + frames
         for offset, data in self._in.incoming_midi_events():
             self.heard.append(((start + offset) / RATE, list(bytes(data))))
             self.wall.append(time.perf_counter() - (frames - offset) / RATE)
@@ -50,3 +58,4 @@ class Probe:
     def close(self) -> None:
         self._client.deactivate()
         self._client.close()
+        gc.enable()

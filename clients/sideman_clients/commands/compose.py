@@ -113,7 +113,7 @@ def _songs(order: _Order) -> Iterator[Work]:
     wish, settings, models, arguments = order
     chains, writer = (
         Progressions(models, arguments.idiom, arguments.chain),
-        Writer(models, candidates=3),
+        Writer(models, candidates=2),
     )
     while True:
         yield song(wish, settings, chains, writer, models)

@@ -34,7 +34,7 @@ def _midi(wiring: Wiring) -> str:
 
 
 def _priority(_: Wiring) -> str:
-    from sideman.service.realtime import take_real_time_priority
+    from sideman.service.priority import take_real_time_priority
 
     if sys.platform != "linux":
         return "not needed on this system"
@@ -89,7 +89,7 @@ def _models(wiring: Wiring) -> str:
 
 def _latency(wiring: Wiring) -> str:
     from sideman import offline
-    from sideman.service.realtime import take_real_time_priority
+    from sideman.service.priority import take_real_time_priority
     from sideman.service.warm_up import warm_up
     from sideman.settings import Settings, parse_options
     from sideman_clients.demo_tune import demo_take

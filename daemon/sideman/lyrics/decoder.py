@@ -6,6 +6,7 @@ multiply. Islands of particles that never mix give independent lines.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from sideman.lyrics.brief import Brief
 from sideman.lyrics.cues import NEW_LINE, PAUSE
 
 _REPEAT = 0.002  # the weight of a word that is already in the line
+_BLOCK = 128
 _NEVER = 1e-300
 
 
@@ -42,13 +44,14 @@ class Puzzle(NamedTuple):
     first_note: int = 0  # after the opening
 
 
-def _draw(weights: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A column of each row, and each row's sum. By blocks, since a long running sum is slow."""
-    rows, block = np.arange(len(weights)), 128
-    starts = np.arange(0, weights.shape[1], block)
-    blocks = np.add.reduceat(weights, starts, 1).cumsum(1, np.float64)
+def _draw(
+    weights: np.ndarray, rows: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A column of each of those rows, and its sum. By blocks, since a long running sum is slow."""
+    starts = np.arange(0, weights.shape[1], _BLOCK)
+    blocks = np.add.reduceat(weights, starts, 1).cumsum(1, np.float64)[rows]
     chosen = starts[(blocks < random.random((len(rows), 1)) * blocks[:, -1:]).sum(1)]
-    columns = chosen[:, None] + np.arange(block)
+    columns = chosen[:, None] + np.arange(_BLOCK)
     inside = columns < weights.shape[1]
     within = (weights[rows[:, None], columns * inside] * inside).cumsum(1, np.float64)
     return chosen + (within < random.random((len(rows), 1)) * within[:, -1:]).sum(1), blocks[:, -1]
@@ -66,7 +69,9 @@ def _resample(logs: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def _tempered(chances: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
     """Probabilities to that power, scaled up to suit float32, and the log of each row's scale."""
     top = chances.max(1, keepdims=True)
-    return np.exp(np.maximum((chances - top) * np.float32(power), -60)), power * top[:, 0]
+    chances -= top
+    chances *= power
+    return np.exp(np.maximum(chances, -60, out=chances), out=chances), power * top[:, 0]
 
 
 def decode(
@@ -94,6 +99,7 @@ def decode(
     ends = count - syllables[goals] * (planned is not None)  # where the free words stop
     notes, lines = np.full(total, first_note), np.zeros((total, 0), int)
     active = rows = np.arange(total)  # the unfinished particles, and their rows of `chances`
+    fitting = cache(lambda note, end: table[note] * (syllables <= end - note))
     while True:
         closing = notes[active] == ends[active]
         if planned is None:
@@ -103,17 +109,17 @@ def decode(
         active, rows = active[~closing], rows[~closing]
         if not len(active):
             break
-        weights, scale = _tempered(chances[rows], power)
-        weights *= table[notes[active]]
-        weights *= syllables <= (ends - notes)[active, None]
-        said = np.column_stack([lines[active], goals[active]])
-        each = np.arange(len(active))
-        weights[each[:, None], said] *= np.where(common[said], 0.15, _REPEAT)
-        if lines.shape[1]:
-            weights[each, lines[active, -1]] = 0
-        words, mass = _draw(weights, random)
-        logs[active] += scale + np.log(mass + _NEVER)
-        merit[active] += scale + np.log(weights[each, words].astype(float) + _NEVER)
+        # Copies of one particle share a row, and so their weights.
+        used, firsts, each = np.unique(rows, return_index=True, return_inverse=True)
+        weights, scale = _tempered(chances[used], power)
+        for row, particle in zip(weights, active[firsts], strict=True):
+            row *= fitting(notes[particle], ends[particle])
+            said = np.append(goals[particle], lines[particle])
+            row[said] *= np.where(common[said], 0.15, _REPEAT)
+            row[lines[particle, -1:]] = 0
+        words, mass = _draw(weights, each, random)
+        logs[active] += scale[each] + np.log(mass + _NEVER)
+        merit[active] += scale[each] + np.log(weights[each, words].astype(float) + _NEVER)
         merit[active[mass == 0]] = -np.inf
         notes[active] = np.where(mass > 0, notes[active] + syllables[words], ends[active])
         lines = np.column_stack([lines, np.zeros(total, int)])

@@ -35,18 +35,15 @@ def _welcome(word: str) -> float:
     return _ARCHAIC if text.is_archaic(word) else 1
 
 
-def _numbered(keys: list[str]) -> tuple[list[str], np.ndarray]:
-    names, numbers = np.unique(keys, return_inverse=True)
-    return names.tolist(), numbers
-
-
 class Fit:
     """Tables over the words that the speaker knows."""
 
     def __init__(self, lexicon: Lexicon, speaker: Speaker) -> None:
         self._lexicon, self._size = lexicon, (size := speaker.size)
         words = [word.lower() for word in lexicon.spellings[:size]]
-        self._shapes, self._shape = _numbered([lexicon.stresses(word) for word in words])
+        self._shapes, self._shape = np.unique(
+            [lexicon.stresses(word) for word in words], return_inverse=True
+        )
         self.syllables = np.array([len(shape) for shape in self._shapes])[self._shape]
         self._weak = np.array([word in text.WEAK for word in words])
         self.common = self._weak | (np.arange(size) < _COMMON)
@@ -54,7 +51,8 @@ class Fit:
         self._allowed = self._allowed * speaker.per_syllable ** (self.syllables - 1)
         self._allowed[: len(MARKS)] = 0
         rhymes = [lexicon.rhyme(word) for word in words]
-        self._rhymes, self._rhyme = _numbered(rhymes)
+        self._rhymes, self._rhyme = np.unique(rhymes, return_inverse=True)
+        self._near = np.array([hash(near(rhyme)) for rhyme in self._rhymes])
         self._sounds = np.array([hash(lexicon.sound(word)) for word in words])
         uses = np.minimum(lexicon.counts[:size], _ENOUGH_RHYMES / 4) * self._allowed * ~self._weak
         others = np.bincount(self._rhyme, uses)[self._rhyme] - uses
@@ -87,10 +85,11 @@ class Fit:
         """As the line's last word."""
         weights = ~self._weak * (self._rhymable + 1e-6 if brief.will_be_rhymed else 1.0)
         if brief.rhyme_with and (rhyme := self._lexicon.rhyme(brief.rhyme_with)):
-            slant = near(rhyme)
-            match = [1.0 if r == rhyme else _NEAR_RHYME * (near(r) == slant) for r in self._rhymes]
+            match = np.maximum(
+                self._rhymes == rhyme, _NEAR_RHYME * (self._near == hash(near(rhyme)))
+            )
             other = self._sounds != hash(self._lexicon.sound(brief.rhyme_with))
-            weights = weights * (np.array(match)[self._rhyme] * other + 1e-12)
+            weights = weights * (match[self._rhyme] * other + 1e-12)
         return weights
 
     def by_note(self, brief: Brief) -> np.ndarray:

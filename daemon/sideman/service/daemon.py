@@ -31,6 +31,7 @@ from sideman.service.lyricist import Lyricist
 from sideman.service.midi_systems import first_working_api
 from sideman.service.notify import Watchdog, notify
 from sideman.service.ports import Ports
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.service.realtime import Outputs, RealTimeLoop
 from sideman.service.recorder import Recorder
 from sideman.service.setlist import SetList
@@ -170,6 +171,7 @@ class _Daemon:
 
     def attend(self, stopping: threading.Event) -> Future[None]:
         """Answer requests and look after the ports. The result is the real-time loop's."""
+        take_real_time_priority(HELPER)
         poller, watchdog, looked = zmq.Poller(), Watchdog(self._loop), 0.0
         for socket in (self._control, self._pedals):
             poller.register(socket, zmq.POLLIN)

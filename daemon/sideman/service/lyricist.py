@@ -11,6 +11,7 @@ from collections.abc import Callable
 from sideman.errors import SidemanError
 from sideman.events import Event
 from sideman.lyrics.verse import Slot, Verse
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.service.realtime import RealTimeLoop
 from sideman.settings import Settings
 
@@ -68,6 +69,7 @@ class Lyricist:
             return [slot.fields() for slot in self._verse.latest()]
 
     def _keep_running(self) -> None:
+        take_real_time_priority(HELPER)
         pause = 0.25
         while not self._closed.is_set():
             pipe = subprocess.PIPE

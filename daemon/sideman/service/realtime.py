@@ -1,10 +1,7 @@
 """The real-time loop. It sleeps until the next deadline or message, and never touches the disk."""
 
-import contextlib
 import json
 import math
-import os
-import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -23,11 +20,11 @@ from sideman.music.midi import Message
 from sideman.service.controls import Controls
 from sideman.service.echo_guard import EchoGuard
 from sideman.service.inputs import Source
+from sideman.service.priority import take_real_time_priority
 
 Send = Callable[[Message], None]
 Listener = Callable[[Event, bytes], None]  # an event and its JSON; it must return at once
 
-PRIORITY = 5  # beneath JACK's own threads
 _STALLED = 1.0  # seconds late, as after a suspend, from which the lost time is skipped
 _MOST_WAITING = 2000  # messages
 
@@ -41,17 +38,6 @@ class Outputs(NamedTuple):
     ports: Sequence[Send] = ()
     synths: Sequence[Send] = ()
     thru: bool = False
-
-
-def take_real_time_priority() -> bool:
-    """For the calling thread, and for none that it starts."""
-    if sys.platform == "linux":
-        with contextlib.suppress(PermissionError):
-            os.sched_setscheduler(
-                0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY)
-            )
-            return True
-    return False
 
 
 class RealTimeLoop:

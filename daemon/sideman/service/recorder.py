@@ -9,6 +9,7 @@ from io import FileIO
 from sideman.errors import SidemanError, explain
 from sideman.events import Event
 from sideman.music import midi
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.takes import Shelf
 
 _EVERY = 0.25  # seconds between writes
@@ -52,6 +53,7 @@ class Recorder:
         return {"take": self._take}
 
     def _run(self) -> None:
+        take_real_time_priority(HELPER)
         closing = False
         while not closing:
             closing = self._closed.wait(_EVERY)
