@@ -16,6 +16,7 @@ _LONG_SECONDS = 0.45
 _THEME_FROM, _THEME_GAIN, _THEME_MOST = 0.22, 11.0, 4.2  # a cosine, and then nats
 _MOOD_GAIN = 0.3
 _ENOUGH_RHYMES = 2500  # uses in the verse of the other words with that rhyme
+_FRESH_ENDINGS = 6  # lines, none of which ends on the same word
 _COMMON = 60  # the commonest words, which may come again and again
 
 
@@ -90,6 +91,9 @@ class Fit:
             )
             other = self._sounds != hash(self._lexicon.sound(brief.rhyme_with))
             weights = weights * (match[self._rhyme] * other + 1e-12)
+        # A pretrained model would otherwise repeat whole lines that it has just read.
+        for line in brief.context[-_FRESH_ENDINGS:]:
+            weights = weights * (self._sounds != hash(self._lexicon.sound(text.words(line)[-1])))
         return weights
 
     def by_note(self, brief: Brief) -> np.ndarray:
