@@ -15,6 +15,7 @@ from statistics import quantiles
 from sideman.errors import SidemanError, explain
 from sideman.service.config import load_config
 from sideman.service.midi_systems import first_working_api, is_keyboard, port_names
+from sideman.service.priority import take_real_time_priority
 from sideman.service.synth import Synth
 from sideman.service.wiring import Wiring
 from sideman.takes import Shelf
@@ -34,8 +35,6 @@ def _midi(wiring: Wiring) -> str:
 
 
 def _priority(_: Wiring) -> str:
-    from sideman.service.priority import take_real_time_priority
-
     if sys.platform != "linux":
         return "not needed on this system"
     with ThreadPoolExecutor(1) as thread:
@@ -89,7 +88,6 @@ def _models(wiring: Wiring) -> str:
 
 def _latency(wiring: Wiring) -> str:
     from sideman import offline
-    from sideman.service.priority import take_real_time_priority
     from sideman.service.warm_up import warm_up
     from sideman.settings import Settings, parse_options
     from sideman_clients.demo_tune import demo_take

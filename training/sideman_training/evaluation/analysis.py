@@ -7,7 +7,7 @@ import numpy as np
 import symusic
 
 from sideman.music.keys import Key
-from sideman.music.timeline import Timeline
+from sideman.music.read_midi import timeline_of
 from sideman_training.corpora import arrangements
 from sideman_training.corpora.derive import main_key
 from sideman_training.corpora.sheet import chords_at
@@ -32,8 +32,7 @@ def _figures(
     file = _disguised(folder / f"{song.name}.mid", copy, np.random.default_rng(seed))
     (score,) = scores_in(copy)
     sheet = analyse(score, keep_silence=True).sheet
-    tempos = {0.0: 0.5} | {each.time / file.tpq: each.mspq / 1e6 for each in file.tempos}
-    quarters, seconds = Timeline(sorted(tempos.items()), []).knots()
+    quarters, seconds = timeline_of(file).knots()
 
     def in_beats(times: np.ndarray) -> np.ndarray:
         return score.bar_map.beats(np.interp(times, seconds, quarters))

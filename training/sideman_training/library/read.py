@@ -70,7 +70,7 @@ def _midi_bars(score: symusic.types.Score, notes: np.ndarray, shift: float) -> B
 def _syllables(lyrics: list[tuple[float, str]]) -> list[tuple[float, str]]:
     """With a space before each word, whether the file puts it before or after, or uses hyphens."""
     texts = [re.sub(r"[\r\n/\\]", " ", each) for _, each in lyrics]
-    hyphens = sum(each.rstrip().endswith("-") for each in texts) > 0 or " " not in "".join(texts)
+    hyphens = any(each.rstrip().endswith("-") for each in texts) or " " not in "".join(texts)
     written: dict[float, str] = {}
     for (at, _), before, now in zip(lyrics, [" ", *texts], texts, strict=False):
         opens = not before.rstrip().endswith("-") if hyphens else " " in before[-1:] + now[:1]
