@@ -9,7 +9,7 @@ import zmq
 
 from sideman.errors import SidemanError
 from sideman.events import Event
-from sideman.service.endpoints import default_endpoint
+from sideman.service.endpoints import default_endpoint, keep_private
 
 Cue = Literal[
     "start", "stop", "panic", "intro", "fill", "break", "ending", "tap", "hold", "downbeat",
@@ -57,6 +57,7 @@ class State(TypedDict):
 def _connected(kind: int, endpoint: str) -> zmq.Socket:
     socket: zmq.Socket = zmq.Context.instance().socket(kind)
     socket.linger = 0
+    keep_private(socket, endpoint, serves=False)
     try:
         socket.connect(endpoint)
     except zmq.ZMQError as error:

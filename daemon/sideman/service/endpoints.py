@@ -1,14 +1,17 @@
 """Where the daemon's sockets are by default: in a folder that only their owner can enter."""
 
+import contextlib
 import os
 import sys
 import tempfile
 from pathlib import Path
 
+import zmq
+
 from sideman.errors import SidemanError
 
 _SERVICE = Path("/run/sideman")  # the system unit's, which has no login to share
-_WINDOWS_PORTS = {"events": 5871, "control": 5872}
+_PORTS = {"events": 5871, "control": 5872}  # where ZeroMQ has no ipc, as on Windows
 
 
 def private_folder() -> Path:
@@ -34,6 +37,19 @@ def private_folder() -> Path:
 
 def default_endpoint(name: str) -> str:
     """`name` is events or control."""
-    if sys.platform == "win32":  # ZeroMQ's Windows build has no ipc
-        return f"tcp://127.0.0.1:{_WINDOWS_PORTS[name]}"
-    return f"ipc://{private_folder() / name}"
+    return f"ipc://{private_folder() / name}" if zmq.has("ipc") else f"tcp://127.0.0.1:{_PORTS[name]}"
+
+
+def keep_private(socket: zmq.Socket, endpoint: str, *, serves: bool) -> None:
+    """Any user can reach a default port, so its two ends share a key from the private folder."""
+    if zmq.has("ipc") or endpoint not in map(default_endpoint, _PORTS):
+        return
+    path = private_folder() / "key"
+    with contextlib.suppress(FileExistsError), path.open("xb") as file:
+        file.write(zmq.curve_keypair()[1])
+    socket.curve_secretkey = secret = path.read_bytes()
+    socket.curve_publickey = public = zmq.curve_public(secret)
+    if serves:
+        socket.curve_server = True
+    else:
+        socket.curve_serverkey = public

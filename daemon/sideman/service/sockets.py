@@ -9,6 +9,7 @@ import filelock
 import zmq
 
 from sideman.errors import SidemanError
+from sideman.service.endpoints import keep_private
 
 LARGEST_REQUEST = 1 << 20  # bytes
 
@@ -27,6 +28,7 @@ def bound(context: zmq.Context, kind: int, endpoint: str) -> Iterator[zmq.Socket
         socket = stack.enter_context(context.socket(kind))
         socket.linger = 200  # milliseconds, for the last note-offs to reach subscribers
         socket.maxmsgsize = LARGEST_REQUEST
+        keep_private(socket, endpoint, serves=True)
         umask = os.umask(0o177)
         try:
             socket.bind(endpoint)
