@@ -28,8 +28,12 @@ _FEWEST_STEPS, _STEPS_A_SONG = 150, 3
 _SKIPS_SHOWN = 20
 
 
-def _network(model: str, weights: Path, record: Path) -> loop.Network:
-    network = RECIPES[model].network(json.loads(record.read_bytes())["width"])
+def _width(record: Path) -> int:
+    return int(json.loads(record.read_bytes())["width"])
+
+
+def _network(model: str, weights: Path, width: int) -> loop.Network:
+    network = RECIPES[model].network(width)
     loop.load_weights(network, weights)
     return network
 
@@ -90,12 +94,14 @@ def learn(
         partial(teacher.draw, train), {"validation": teacher.held_out(validation)}
     )
     torch.manual_seed(seed)
-    shipped = _network(model, WEIGHTS / f"{model}.npz", SHIPPED / f"{model}.json")
+    usual_width = _width(SHIPPED / f"{model}.json")
+    shipped = _network(model, WEIGHTS / f"{model}.npz", usual_width)
     weights, record = work / f"{model}.npz", out / f"{model}.json"
-    playing = _network(model, weights, record) if weights.exists() and record.exists() else shipped
+    trained = weights.exists() and record.exists()
+    playing = _network(model, weights, _width(record)) if trained else shipped
     held_out = {**lessons.validation, "test": teacher.held_out(test)}
     before, network = loop.validate(playing, held_out), shipped
-    width = width or json.loads((SHIPPED / f"{model}.json").read_bytes())["width"]
+    width = width or usual_width
     if from_scratch:
         network = recipe.network(width)
         choose_shapes(network, [e for song in train[:200] for e in teacher.examples(song[0])])

@@ -11,6 +11,7 @@ from sideman.files import replacing
 from sideman.listen.song_file import save_song
 from sideman.model_store import Models
 from sideman.music.read_midi import read_take
+from sideman.service.wiring import Wiring
 from sideman.settings import Settings
 from sideman_clients import outputs, render
 from sideman_clients.arguments import settings_from
@@ -35,12 +36,12 @@ def _targets(files: list[Path], output: str) -> list[Path]:
 
 
 def _accompany(
-    source: Path, target: Path, settings: Settings, models: Models, arguments: Namespace
+    source: Path, target: Path, settings: Settings, models: Models, wiring: Wiring, arguments: Namespace
 ) -> None:
     take = read_take(source, arguments.track, all_tracks=settings.mode != "melody")
     engine = offline.engine_for(take, settings, models)
     events = list(engine.play_through(render.with_progress(take.playing, source.name)))
-    render.write(target, take, events, settings, wiring_of(arguments).sound_font)
+    render.write(target, take, events, settings, wiring.sound_font)
     if arguments.events:
         with replacing(target.with_suffix(".jsonl")) as partial:
             offline.write_events(partial, events)
@@ -56,7 +57,7 @@ def _accompany(
 
 def main(arguments: Namespace) -> int:
     settings = settings_from(arguments, clock="fixed" if arguments.bpm else "file")
-    models = models_of(wiring_of(arguments))
+    models = models_of(wiring := wiring_of(arguments))
     files, failures = arguments.files, 0
     if arguments.save_song and len(files) > 1:
         raise SidemanError("--save-song takes one input")
@@ -65,7 +66,7 @@ def main(arguments: Namespace) -> int:
         jobs, unit=" files", delay=1, leave=False, disable=len(jobs) == 1 or None
     ):
         try:
-            _accompany(source, target, settings, models, arguments)
+            _accompany(source, target, settings, models, wiring, arguments)
         except (SidemanError, OSError) as error:
             failures += 1
             tqdm.write(f"sideman: {explain(error)}", sys.stderr)

@@ -9,8 +9,10 @@ from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from statistics import quantiles
+from typing import TYPE_CHECKING
 
 from sideman.errors import SidemanError, explain
 from sideman.service.config import load_config
@@ -19,7 +21,10 @@ from sideman.service.priority import take_real_time_priority
 from sideman.service.synth import Synth
 from sideman.service.wiring import Wiring
 from sideman.takes import Shelf
-from sideman_clients.loading import models_of, wiring_of
+from sideman_clients.loading import wiring_of
+
+if TYPE_CHECKING:
+    from sideman.model_store import Models
 
 _SLOWEST_ANSWER, _LATEST_WAKE = 5.0, 3.0  # milliseconds
 
@@ -69,16 +74,23 @@ def _runtime(_: Wiring) -> str:
     return f"{found[0]} {importlib.metadata.version(found[0])}"
 
 
+@cache
+def _warm_models(folder: Path | None, provider: str) -> "Models":
+    from sideman.model_store import Models  # so that a broken onnxruntime fails only its checks
+    from sideman.service.warm_up import warm_up
+
+    warm_up(models := Models(folder, provider))
+    return models
+
+
 def _models(wiring: Wiring) -> str:
     from sideman.lyrics.writer import Writer
     from sideman.model_store import SHIPPED
-    from sideman.service.warm_up import warm_up
 
     try:
-        models = models_of(wiring)
+        models = _warm_models(wiring.models, wiring.provider)
         for path in SHIPPED.glob("*.onnx"):
             models.session(path.stem)
-        warm_up(models)
         Writer(models, fluent=wiring.lyrics == "fluent")
     except SidemanError as error:
         fix = "Train it again, or leave out --models" if wiring.models else "Install Sideman again"
@@ -88,12 +100,10 @@ def _models(wiring: Wiring) -> str:
 
 def _latency(wiring: Wiring) -> str:
     from sideman import offline
-    from sideman.service.warm_up import warm_up
     from sideman.settings import Settings, parse_options
     from sideman_clients.demo_tune import demo_take
 
-    models, take = models_of(wiring), demo_take(2)
-    warm_up(models)
+    models, take = _warm_models(wiring.models, wiring.provider), demo_take(2)
     engine = offline.engine_for(take, Settings().changed(parse_options({"style": "block"})), models)
 
     def measure() -> tuple[list[float], list[float]]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class Desk:
             request = None
         try:
             command, arguments = check_request(request)
-            own = self._commands().get(command)
+            own = self._commands.get(command)
             result = own(**arguments) if own else self._perform(action_for(command, arguments))
         except TimeoutError:
             return {"ok": False, "error": "the engine did not answer"}
@@ -54,6 +55,7 @@ class Desk:
             return {"ok": False, "error": explain(error)}
         return {"ok": True, **(result if isinstance(result, dict) else {})}
 
+    @cached_property
     def _commands(self) -> dict[str, Callable[..., object]]:
         return {
             "status": self._status,

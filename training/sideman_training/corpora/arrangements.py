@@ -55,6 +55,14 @@ def note_rows(track: symusic.types.Track) -> np.ndarray:
     ).astype(float)
 
 
+def pedalled(ends: np.ndarray, times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """When notes stop sounding, given when their keys lift and each move of the sustain pedal."""
+    down = values >= 64
+    lifts = np.append(times[~down], max(ends.max(), times.max(initial=0)))
+    held = np.append(False, down)[np.searchsorted(times, ends)]
+    return np.where(held, lifts[np.searchsorted(lifts, ends)], ends)
+
+
 def note_messages(notes: np.ndarray, others: Sequence[TimedMessage] = ()) -> list[TimedMessage]:
     """Rows of (on, off, pitch, velocity) as messages in the order of playing."""
     rows = notes.tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from sideman.band import bars
 from sideman.band.bars import DRUM_LANES, LENGTHS, PAST_STEPS, PIANO_LANES, STEPS
 from sideman.music.style import GROOVES
-from sideman_training.corpora.arrangements import Arrangement
+from sideman_training.corpora.arrangements import Arrangement, pedalled
 from sideman_training.corpora.groove import DrumTake
 from sideman_training.corpora.sheet import chords_at
 from sideman_training.loop import Example
@@ -47,10 +47,8 @@ def piano_bars(song: Arrangement) -> Iterator[Example]:
     velocity = np.zeros((PAST_STEPS + 4 * len(times), PIANO_LANES), np.float32)
     lengths = np.zeros(len(velocity), int)
     notes = song.tracks["PIANO"]
-    lifts = np.array([time for time, message in song.pedal if message[2] < 64] + [np.inf])
-    pedal = np.array([0, *(message[2] for _, message in song.pedal)])
-    down = pedal[np.searchsorted([time for time, _ in song.pedal], notes[:, 1])] >= 64
-    ends = np.where(down, lifts[np.searchsorted(lifts, notes[:, 1])], notes[:, 1])
+    pedal = np.array([(time, message[2]) for time, message in song.pedal]).reshape(-1, 2)
+    ends = pedalled(notes[:, 1], *pedal.T)
     ons, offs = np.interp([notes[:, 0], ends], times, steps)
     for on, off, pitch, loudness in zip(
         ons.tolist(), offs.tolist(), *notes[:, 2:].T.tolist(), strict=True

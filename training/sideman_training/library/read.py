@@ -14,7 +14,7 @@ from sideman.files import read_text
 from sideman.music import midi, read_midi
 from sideman.music.meter import Meter
 from sideman_training.corpora import abc, musicxml
-from sideman_training.corpora.arrangements import note_rows
+from sideman_training.corpora.arrangements import note_rows, pedalled
 from sideman_training.corpora.sheet import BarMap, Change
 from sideman_training.corpora.sung import Sung, on_their_notes
 from sideman_training.corpora.verse import verses_of
@@ -102,10 +102,7 @@ def _with_pedal(track: symusic.types.Track) -> np.ndarray:
     """Notes last until the pedal lifts, as they sound."""
     rows, controls = note_rows(track), track.controls.numpy()
     pedal = controls["number"] == midi.SUSTAIN
-    times, down = controls["time"][pedal], controls["value"][pedal] >= 64
-    lifts = np.append(times[~down], max(rows[:, 1].max(), times.max(initial=0)))
-    held = np.append(False, down)[np.searchsorted(times, rows[:, 1])]
-    rows[held, 1] = lifts[np.searchsorted(lifts, rows[held, 1])]
+    rows[:, 1] = pedalled(rows[:, 1], controls["time"][pedal], controls["value"][pedal])
     return rows
 
 
