@@ -119,7 +119,8 @@ class Engine:
             conductor.listener.release(message, now)
             conductor.hear_release()
             return
-        self.transport.wake(Onset(now, message[1], message[2]))
+        detached = conductor.listener.melody.was_short(now)
+        self.transport.wake(Onset(now, message[1], message[2], detached))
         self._run_until(now - _SAME_MOMENT)
         conductor.hear_note(message[2])
         moment = Moment(now)

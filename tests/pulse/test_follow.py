@@ -62,6 +62,21 @@ def test_four_even_notes_count_the_band_in():
     assert session.of("beat")[0]["bpm"] == pytest.approx(150, abs=1)
 
 
+def test_quick_repeated_notes_count_in_only_when_short():
+    held = tune("G4 G4 G4 G4", 190)
+    short = [(at - 0.15 * (message[0] == 0x80), message) for at, message in held]
+    assert not Session().play(held).engine.pulse.running
+    assert Session().play(short).engine.pulse.bpm == pytest.approx(190)
+
+
+def test_a_player_who_lingers_at_phrase_ends_is_not_lost():
+    phrase = "C5:.5 D5:.25 E5:.5 G5:.25 A5:.5 G5:.75 E5:.25 D5:.5 E5:.5 G5:4 "
+    messages, beats = performed(phrase * 8, np.tile([0.8] * 6 + [0.86, 0.94], 8))
+    played = played_beats(Session(clock="follow", bpm=75).play(messages))
+    sung = beats[:60].reshape(-1, 4)[::2, 1:].ravel()
+    assert np.abs(sung[:, None] - played).min(1).max() < 0.07
+
+
 def test_the_bar_line_is_found_again_after_a_slip():
     phrase = "C5:1.5 D5:.5 E5 F5 G5:2 E5 C5 D5:1.5 E5:.5 F5 D5 C5:4 "
     session = Session(clock="follow", bpm=120).play(tune(phrase + "G4 " + phrase * 4))

@@ -7,6 +7,7 @@ import numpy as np
 
 TOGETHER = 0.035  # seconds within which keys count as struck at once
 _REMEMBERED = 48
+_SHORT = 0.7  # of the time until the next note
 _BENEATH = 7  # semitones under a held tune note from which a left-hand note is not the tune
 
 
@@ -30,6 +31,11 @@ class Melody:
     def is_new(self, time: float) -> bool:
         """Whether a key struck now is a note of its own, and not one with the last."""
         return time - self.onset >= TOGETHER
+
+    def was_short(self, time: float) -> bool:
+        """Whether the latest note ended well before this time."""
+        held = float(self.notes[-1, 1]) - self.onset
+        return held < _SHORT * (time - self.onset)
 
     def add(self, pitch: int, time: float) -> None:
         if self.is_new(time):

@@ -12,6 +12,7 @@ class Onset(NamedTuple):
     time: float
     pitch: int
     velocity: int
+    detached: bool = False  # the note before it was short
 
 
 class Pulse:

@@ -17,7 +17,17 @@ from sideman.runtime import Step
 FEELS = (
     Feel(),
     Feel(
-        jitter=0.024, stretch=0.015, rhythm=0.9, accent=0.6, homing=0.1, slip=1e-4, patience=0.045
+        jitter=0.019,
+        stretch=0.015,
+        drift=0.02,
+        loosen=0.05,
+        patience=0.045,
+        homing=0.1,
+        rhythm=0.9,
+        accent=0.6,
+        slip=1e-4,
+        lingers_from=0.75,
+        habit=0.8,
     ),
 )  # a tune alone; two hands
 
@@ -28,6 +38,7 @@ _SURE, _FEWEST_ONSETS, _MOST_ONSETS = 0.75, 5, 24
 _FORGET_AFTER = 6.0  # seconds of silence, while still listening
 _TRUST_LISTENING, _TRUST_PLAYING = (0.8, 0.3), (0.1, 0.0)  # exponents on its places and tempos
 _SURE_OF_BAR = 0.85
+_QUICKEST_COUNT = (0.38, 0.28)  # seconds between taps that are held, and that are short
 _BEND = 1.4  # the most by which one beat differs from the last
 _SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
 
@@ -206,12 +217,13 @@ class FollowPulse(Pulse):
         return tracker.new_beam(time, 60 / _TEMPOS, 0.035, places, odds)
 
     def _is_count_in(self) -> bool:
-        """Four even taps of one key."""
+        """Four even taps of one key. Quick ones must be short, or they are a tune's eighths."""
         taps = list(self._listened)
         if len(taps) != 4 or len({tap.pitch for tap in taps}) > 1:
             return False
         gaps = np.diff([tap.time for tap in taps])
-        return bool(gaps.min() > 0.28 and gaps.max() < min(1.25 * gaps.min(), 1.6))
+        shortest = _QUICKEST_COUNT[all(tap.detached for tap in taps[1:])]
+        return bool(gaps.min() > shortest and gaps.max() < min(1.25 * gaps.min(), 1.6))
 
     def _counted_in(self) -> float:
         times = [tap.time for tap in self._listened]

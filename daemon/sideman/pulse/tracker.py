@@ -22,9 +22,11 @@ BEAM = 96
 SLOW = 0.68  # seconds; a longer beat is divided more finely
 _SLIPS = np.array([3, 4, 6, 8, 9])
 _MANNERS = (0.15, 1.0, 3.0)  # steady, free, and lurching: factors on stretch and drift
+_LINGER, _LINGER_SPREAD = 0.18, 0.06  # beats that a player may add to a long note or a rest
+_LINGER_HABIT = 0.3  # how far each long step moves the odds that this player does
 
 # A row of the beam.
-WEIGHT, TIME, PERIOD, _TT, _TP, _PP, _HOME, PLACE, _STEP, _MANNER, COUNTS = range(11)
+WEIGHT, TIME, PERIOD, _TT, _TP, _PP, _HOME, _LINGERS, PLACE, _STEP, _MANNER, COUNTS = range(12)
 _COLUMNS = COUNTS + MOST_BEATS
 
 
@@ -42,7 +44,7 @@ class Feel(NamedTuple):
     jitter: float = 0.016  # seconds, of one onset
     stretch: float = 0.005  # beats that slip in a beat
     drift: float = 0.015  # the share by which the tempo moves in a beat
-    loosen: float = 0.1  # how often the manner turns freer
+    loosen: float = 0.03  # how often the manner turns freer
     settle: float = 0.01  # and steadier
     patience: float = 0.03  # seconds that a beat waits for a note that is sure to come
     homing: float = 0.05  # the share of the way that tempo returns to its long-run mean in a beat
@@ -51,6 +53,7 @@ class Feel(NamedTuple):
     accent: float = 0.3  # and on the accents
     ornament: float = 0.0005  # the likelihood, a second, of an onset that fits no place
     slip: float = 1e-6  # how often the beat is really somewhere else
+    lingers_from: float = 1.2  # beats; the shortest step that a player lingers on
     habit: float = 0.4  # the weight of each step heard in this song, against the tables' 1
 
 
@@ -93,6 +96,7 @@ def new_beam(
     """Hypotheses for a first onset: `odds` [period, place, count] weighs each combination."""
     beam = np.zeros((len(periods), len(places), _COLUMNS))
     beam[..., WEIGHT], beam[..., TIME], beam[..., PLACE] = odds.sum(-1) / odds.sum(), time, places
+    beam[..., _LINGERS] = 0.3
     beam[..., PERIOD] = beam[..., _HOME] = periods[:, None]
     beam[..., _TT], beam[..., _PP] = 0.015**2, (spread * periods[:, None]) ** 2
     beam[..., COUNTS : COUNTS + odds.shape[-1]] = odds / odds.sum(-1, keepdims=True)
@@ -117,7 +121,7 @@ def weigh_accent(beam: np.ndarray, ratios: np.ndarray, beats: int) -> None:
 def _children(
     beam: np.ndarray, time: float, steps: np.ndarray, pairs: np.ndarray, beats: int, feel: Feel
 ) -> np.ndarray:
-    children = np.empty((len(beam) * 61, _COLUMNS))
+    children = np.empty((len(beam) * 81, _COLUMNS))
     made = 0
     for row in beam:
         period, place, was = row[PERIOD], int(row[PLACE]), int(row[_MANNER])
@@ -139,7 +143,13 @@ def _children(
             if chance < 2e-5:
                 continue
             chance *= pairs[int(row[_STEP]), step_number(step)]
-            for manner in range(max(was - 1, 0), min(was + 2, len(_MANNERS))):
+            lingers = row[_LINGERS] * min(max(span - feel.lingers_from, 0.0) / 2, 1.0)
+            for way in range(4):  # steadier, the same, freer, or lingering and then a tempo
+                manner, lingered = was + (-1, 0, 1, 0)[way], way == 3
+                changes = (settle, 1 - settle - loosen, loosen, 0.0)[way]
+                likelihood = lingers if lingered else (1 - lingers) * changes
+                if likelihood == 0:
+                    continue
                 scale = span * (period * _MANNERS[manner]) ** 2
                 drift = scale * feel.drift**2
                 tt = (
@@ -147,10 +157,11 @@ def _children(
                     + 2 * span * row[_TP]
                     + span**2 * (row[_PP] + drift / 3)
                     + scale * feel.stretch**2
+                    + lingered * (_LINGER_SPREAD * period) ** 2
                 )
                 tp, pp = row[_TP] + span * (row[_PP] + drift / 2), row[_PP] + drift
                 spread = tt + feel.jitter**2
-                error = time - row[TIME] - span * period
+                error = time - row[TIME] - (span + lingered * _LINGER) * period
                 if error * error > 16 * spread:
                     continue
                 child = children[made]
@@ -165,6 +176,8 @@ def _children(
                 child[_PP] = pp - tp * tp / spread
                 child[PLACE], child[_STEP] = (place + step) % GRID, step_number(step)
                 child[_MANNER] = manner
+                habit = row[_LINGERS] + _LINGER_HABIT * (lingered - lingers)
+                child[_LINGERS] = min(max(habit, 0.02), 0.9)
                 for count in range(beats):
                     odds = row[COUNTS + count] * table[count * GRID + place, step_number(step)]
                     child[COUNTS + (count + (place + step) // GRID) % beats] = odds + 1e-12
@@ -173,7 +186,7 @@ def _children(
                 child[WEIGHT] = (
                     row[WEIGHT]
                     * chance**feel.rhythm
-                    * (settle, 1 - settle - loosen, loosen)[manner - was + 1]
+                    * likelihood
                     * np.exp(-0.5 * error * error / spread - stray)
                     / np.sqrt(2 * np.pi * spread)
                 )
@@ -250,7 +263,8 @@ def next_beat(
     for at, row in enumerate(beam):
         line = row[TIME] - row[PLACE] / GRID * row[PERIOD]
         ahead[at] = np.ceil((after - line) / row[PERIOD])
-        times[at] = line + ahead[at] * row[PERIOD]
+        lingers = row[_LINGERS] * min(max(ahead[at] - row[PLACE] / GRID - 1, 0.0) / 3, 1.0)
+        times[at] = line + (ahead[at] + lingers * _LINGER) * row[PERIOD]
 
     def agreement(first: int, at: int) -> float:
         same_tempo = abs(beam[at, PERIOD] / beam[first, PERIOD] - 1) < 0.12

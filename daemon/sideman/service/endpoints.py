@@ -37,7 +37,9 @@ def private_folder() -> Path:
 
 def default_endpoint(name: str) -> str:
     """`name` is events or control."""
-    return f"ipc://{private_folder() / name}" if zmq.has("ipc") else f"tcp://127.0.0.1:{_PORTS[name]}"
+    return (
+        f"ipc://{private_folder() / name}" if zmq.has("ipc") else f"tcp://127.0.0.1:{_PORTS[name]}"
+    )
 
 
 def keep_private(socket: zmq.Socket, endpoint: str, *, serves: bool) -> None:
