@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,7 @@ from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import SIDEMAN, Daemon, daemon, jack_server, running
 from sideman_clients.demo_tune import demo_take
 
+_LOST_AFTER = 0.25  # seconds
 _BPM, _BAR = 96, 2.5  # of the demo tune; seconds
 _IDLE, _FLOOD_FROM, _FLOOD_FOR, _FLOOD_RATE = 10, 10.0, 10, 3000  # seconds; messages a second
 
@@ -87,9 +89,16 @@ def _passed(probe: Probe) -> np.ndarray:
 
 
 def passing_times(probe: Probe) -> np.ndarray:
-    """Milliseconds until each note came back, under --thru. If any did not, they are infinite."""
-    sent, passed = note_ons(probe.sent), _passed(probe)
-    return 1e3 * (passed - sent) if len(sent) == len(passed) else np.full(len(sent), np.inf)
+    """Milliseconds until each note came back, under --thru. One that did not is infinite."""
+    back = defaultdict[tuple[int, ...], list[float]](list)
+    for at, message in probe.heard:
+        back[tuple(message)].append(at)
+    times = []
+    for at, message in filter(lambda sent: midi.is_note_on(sent[1]), probe.sent):
+        heard = back[midi.NOTE_ON, *message[1:]]
+        first = bisect_left(heard, at - PERIOD_MS / 1e3)
+        times.append(heard[first] - at if first < len(heard) else np.inf)
+    return np.where(np.array(times) < _LOST_AFTER, 1e3 * np.array(times), np.inf)
 
 
 def _load(pids: list[int], before: list[float], seconds: float) -> str:
@@ -102,7 +111,7 @@ def _load(pids: list[int], before: list[float], seconds: float) -> str:
 def gig(seconds: int) -> None:
     """Latency is from a note to the same note passed through, which waits for the band's answer."""
     options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
-    with jack_server(SERVER):
+    with jack_server(SERVER, waits=True):
         with bare_echo() as pid:
             echo, was = echo_times(500)[1], cpu_seconds(pid)
             time.sleep(_IDLE)

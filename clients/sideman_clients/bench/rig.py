@@ -32,8 +32,13 @@ def running(command: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
 
 
 @contextmanager
-def jack_server(name: str, period: int = PERIOD) -> Iterator[subprocess.Popen[bytes]]:
-    """A server with no sound card, which this process and its children then use."""
+def jack_server(
+    name: str, period: int = PERIOD, *, waits: bool = False
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A server with no sound card, which this process and its children then use.
+
+    Unless it `waits` for a late client, the MIDI of that cycle is lost, whatever the client does.
+    """
     if not shutil.which("jackd"):
         raise SidemanError("this needs a JACK server: `apt install jackd2`")
     os.environ |= {
@@ -41,7 +46,8 @@ def jack_server(name: str, period: int = PERIOD) -> Iterator[subprocess.Popen[by
         "JACK_NO_AUDIO_RESERVATION": "1",
         "JACK_NO_START_SERVER": "1",
     }
-    command = ["jackd", "-n", name, "-R", "-d", "dummy", "-r", str(RATE), "-p", str(period)]
+    driver = ["-d", "dummy", "-r", str(RATE), "-p", str(period)]
+    command = ["jackd", "-n", name, "-R", *["--sync"] * waits, *driver]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             waited = subprocess.run(
