@@ -13,8 +13,7 @@ from sideman.listen.shapes import full_chord
 from sideman.music.chords import TRIAD_KINDS, Chord
 from sideman.runtime import Session, Step
 
-_STAY = 0.03
-_SURE = 0.3  # of a new chord, to announce it from one or two keys
+_SURE = 0.15  # of a new chord, to announce it from one or two keys
 _RECENT_KEYS = 5
 # [root, quality, pitch class]: the notes that make a chord more than a major or minor triad.
 _COLOUR_NOTES = TONES * (
@@ -24,7 +23,7 @@ _HAND_SPAN = 16  # semitones
 _LEFT_HAND_BELOW = 60
 _ROLL_GAPS = (0.012, 0.06)  # seconds between the keys of a rolled chord
 _LONGEST_ROLL = 0.25
-_BLOCKS_APART = 0.9  # seconds; after a chord held this long, a lone key may well begin a roll
+_BLOCKS_APART = 1.3  # seconds; after a chord held this long, a lone key may well begin a roll
 _NOW, _NEXT_BEAT = 0, 1  # the network's two answers
 
 
@@ -100,19 +99,17 @@ class PianoReader:
         ):
             return None
         self._beat_is_new = False
-        choice = self._likeliest(_NEXT_BEAT, before)
+        choice = self._likeliest(_NEXT_BEAT)
         return (
             choice
             if choice.chord.triad != before.triad and choice.confidence > _SURE and not self._grip
             else None
         )
 
-    def _likeliest(self, answer: int, before: Chord | None) -> Choice:
+    def _likeliest(self, answer: int) -> Choice:
         odds = self._step.arrays["chord"][answer]
         triads = (odds @ IN_KIND).flatten()
         triad = int(triads.argmax())
-        if before and triads[before.triad] + _STAY > triads[triad]:
-            triad = before.triad
         root, kind = divmod(triad, TRIAD_KINDS)
         # The network's labels came from whole arrangements, so it expects notes that nobody played.
         heard = (_COLOUR_NOTES[root] @ self._unheard[root])[:, 0] == 0
@@ -120,7 +117,7 @@ class PianoReader:
         return Choice(chord_numbered(root * len(VOCABULARY) + quality), float(triads[triad]))
 
     def _name(self, struck: set[int], keyboard: Keyboard, before: Chord | None) -> Choice:
-        chord, confidence = self._likeliest(_NOW, before)
+        chord, confidence = self._likeliest(_NOW)
         triad = chord.triad
         if before and before.root != chord.root:
             self._recent = deque(struck, _RECENT_KEYS)
