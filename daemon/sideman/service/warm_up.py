@@ -1,10 +1,14 @@
 """Compile and touch everything before the first note, so that the first answer is not slow."""
 
+import contextlib
 import gc
+import signal
+import subprocess
 import sys
 from dataclasses import replace
 
 from sideman.engine import Engine
+from sideman.jit import is_first_start
 from sideman.model_store import Models
 from sideman.music import midi
 from sideman.music.style import load_style
@@ -18,14 +22,27 @@ _PHRASE = [
 ]
 
 
+def _rehearse(models: Models, mode: str, style: str, clock: str, bpm: float | None) -> None:
+    settings = replace(Settings(), mode=mode, style=load_style(style), clock=clock, bpm=bpm)
+    for _ in Engine(settings, models, pulse_for(settings, models)).play_through(_PHRASE):
+        pass
+
+
 def warm_up(models: Models) -> None:
     """Every model and compiled function that a live change of mode, style or clock may need."""
     # Where SciPy is installed Numba loads its BLAS, which no code here uses: 15 MB and 0.1 s.
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-    for mode, style, bpm in (("melody", "ballad", 100), ("piano", "chorale", None)):
-        settings = replace(Settings(), mode=mode, style=load_style(style), clock="follow", bpm=bpm)
-        for _ in Engine(settings, models, pulse_for(settings, models)).play_through(_PHRASE):
-            pass
+    # Numba compiles on one core, so another process puts the second half in the cache meanwhile.
+    helper = [sys.executable, "-P", "-m", __name__]
+    with subprocess.Popen(helper) if is_first_start() else contextlib.nullcontext():
+        _rehearse(models, "melody", "ballad", "fixed", 100)
+    _rehearse(models, "piano", "chorale", "follow", 100)
+    _rehearse(models, "melody", "pop", "follow", None)
     gc.collect()
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
     sys.setswitchinterval(0.0002)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _rehearse(Models(), "piano", "chorale", "follow", 100)
