@@ -35,6 +35,7 @@ BENCHMARKS = (
     "timing",
     "sweep",
     "flood",
+    "idle",
     "gig",
 )
 FLUENT_MODEL = "HuggingFaceTB/SmolLM2-135M"

@@ -20,7 +20,7 @@ from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.takes import Shelf, read_events
 from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
 from sideman_clients.bench.probe import Probe
-from sideman_clients.bench.rig import SIDEMAN, Daemon, daemon, jack_server, running
+from sideman_clients.bench.rig import PERIOD, SIDEMAN, Daemon, daemon, jack_server, running
 from sideman_clients.demo_tune import demo_take
 
 _LOST_AFTER = 0.25  # seconds
@@ -101,34 +101,49 @@ def passing_times(probe: Probe) -> np.ndarray:
     return np.where(np.array(times) < _LOST_AFTER, 1e3 * np.array(times), np.inf)
 
 
-def _load(pids: list[int], before: list[float], seconds: float) -> str:
-    shares = (
-        100 * (cpu_seconds(pid) - was) / seconds for pid, was in zip(pids, before, strict=True)
-    )
-    return ", ".join(map("{} {:.2f}%".format, ("daemon", "lyrics", "page"), shares))
+@contextlib.contextmanager
+def _load(processes: dict[str, int], doing: str, target: str) -> Iterator[None]:
+    start, before = time.monotonic(), {name: cpu_seconds(pid) for name, pid in processes.items()}
+    yield
+    seconds = time.monotonic() - start
+    shares = (f"{n} {(cpu_seconds(p) - before[n]) / seconds:.2%}" for n, p in processes.items())
+    print(f"{doing}, of one core: {', '.join(shares)} (target {target})")
+
+
+@contextlib.contextmanager
+def _on_stage() -> Iterator[tuple[Daemon, dict[str, int]]]:
+    """The band, and the pid of each of its processes."""
+    options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
+    with daemon(*options) as band, _open_page(band) as page:
+        time.sleep(3)
+        yield band, dict(zip(("daemon", "lyrics", "page"), [*_family(band), page], strict=True))
+
+
+def idle() -> None:
+    """JACK wakes each client once a period, so the period sets the cost of doing nothing."""
+    for period in (PERIOD, 4 * PERIOD):
+        with (
+            jack_server(SERVER, period),
+            bare_echo() as echo,
+            _on_stage() as (_, processes),
+            _load({"bare echo": echo, **processes}, f"idle at {period} frames", "1%"),
+        ):
+            time.sleep(_IDLE)
 
 
 def gig(seconds: int) -> None:
     """Latency is from a note to the same note passed through, which waits for the band's answer."""
-    options = ("--api", "jack", "--bpm", str(_BPM), "--pickup", "1", "--thru")
     with jack_server(SERVER, waits=True):
-        with bare_echo() as pid:
-            echo, was = echo_times(500)[1], cpu_seconds(pid)
-            time.sleep(_IDLE)
-            print(f"idle, of one core: bare echo {100 * (cpu_seconds(pid) - was) / _IDLE:.2f}%")
-        with daemon(*options) as band, _open_page(band) as page, closing(Probe(*PORTS)) as probe:
-            time.sleep(3)
-            pids, memory = [*_family(band), page], list[float]()
-            before = list(map(cpu_seconds, pids))
-            time.sleep(_IDLE)
-            print(f"idle, of one core: {_load(pids, before, _IDLE)} (target 1%)")
-            before = list(map(cpu_seconds, pids))
+        with bare_echo():
+            echo = echo_times(500)[1]
+        with _on_stage() as (band, processes), closing(Probe(*PORTS)) as probe:
+            pids, memory = processes.values(), list[float]()
             settled = threading.Timer(
                 seconds / 10, lambda: memory.append(sum(map(_megabytes, pids)))
             )
             settled.start()
-            probe.play(tune(seconds))
-            print(f"playing: {_load(pids, before, seconds)} (target 10%)")
+            with _load(processes, "playing", "10%"):
+                probe.play(tune(seconds))
             memory.append(sum(map(_megabytes, pids)))
             band.client.cue("stop")
             events = _recorded(band)

@@ -36,7 +36,12 @@ def _targets(files: list[Path], output: str) -> list[Path]:
 
 
 def _accompany(
-    source: Path, target: Path, settings: Settings, models: Models, wiring: Wiring, arguments: Namespace
+    source: Path,
+    target: Path,
+    settings: Settings,
+    models: Models,
+    wiring: Wiring,
+    arguments: Namespace,
 ) -> None:
     take = read_take(source, arguments.track, all_tracks=settings.mode != "melody")
     engine = offline.engine_for(take, settings, models)

@@ -18,6 +18,7 @@ def main(arguments: Namespace) -> None:
             "timing": ("live", arguments.seconds),
             "sweep": ("sweep",),
             "flood": ("gig",),
+            "idle": ("gig",),
             "gig": ("gig", arguments.seconds),
             "prepare": ("prepare", arguments.data),
         }[name]
