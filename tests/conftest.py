@@ -18,6 +18,7 @@ settings.load_profile("quick")
 # No test may reach a JACK server or a daemon of the user's own.
 os.environ["JACK_DEFAULT_SERVER"] = "sideman-none"
 os.environ["JACK_NO_START_SERVER"] = "1"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""  # runs are compared weight for weight
 
 
 @pytest.fixture(autouse=True)

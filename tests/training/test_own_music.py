@@ -160,6 +160,12 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     assert len(drawn) == 55 + 50
 
 
+def test_batches_from_helper_processes_give_the_same_weights(monkeypatch):
+    alone = fitted(points, None)
+    monkeypatch.setattr(loop.Team, "helpers", 2)
+    assert fitted(points, None) == alone
+
+
 def test_training_stops_early_and_keeps_the_best():
     drawn = []
     weights = fitted(lambda random: drawn.append(1) or points(random), None, slope=-2.0)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
@@ -103,6 +104,14 @@ def mean_loss(figures: Figures) -> float:
     return fmean(each["loss"] for each in figures.values()) if figures else math.inf
 
 
+class _Batches(Dataset[Batch]):
+    def __init__(self, lessons: Lessons, seed: int) -> None:
+        self._draw, self._seed = lessons.draw, seed
+
+    def __getitem__(self, step: int) -> Batch:
+        return self._draw(np.random.default_rng([self._seed, step]))
+
+
 class _Run:
     """All that a checkpoint holds."""
 
@@ -147,33 +156,37 @@ def fit(model: nn.Module, lessons: Lessons, plan: Plan) -> Figures:
     """Train in place. The weights that stay are the best on validation, whose figures return."""
     team = Team()
     run = _Run(model.to(team.device), plan)
-    learner = team.together(model)
+    learner, scaler = team.together(model), team.scaler()
     torch.set_flush_denormal(True)
     if run.best is None:
         run.check(validate(model, lessons.validation))
     every = min(max(plan.steps // _CHECKS, 1), _LONGEST_UNCHECKED)
     steps = range(run.step + 1, plan.steps + 1)
+    drawn = DataLoader(_Batches(lessons, plan.seed), None, sampler=steps, num_workers=team.helpers)
     hidden = not team.leads or None
     with _curves(plan.folder if team.leads else None, run.step) as plot:
-        for step in tqdm(steps, "training", plan.steps, initial=run.step, disable=hidden):
+        shown = tqdm(drawn, "training", plan.steps, initial=run.step, disable=hidden)
+        for step, whole in enumerate(shown, steps.start):
             if run.stale_checks >= max(_PATIENCE, plan.steps // every // 3):
                 tqdm.write(f"stopping early at step {run.step}: validation no longer improves")
                 break
-            random = np.random.default_rng([plan.seed, step])
-            batch, share = team.share(lessons.draw(random))
-            torch.manual_seed(random.integers(2**32) + team.rank)
+            batch, share = team.share(whole)
+            torch.manual_seed(np.random.default_rng([plan.seed, step, team.rank]).integers(2**32))
             model.train()
             model.zero_grad()
             with team.mixed_precision():
                 loss = learner(batch)["loss"]
-            (share * loss).backward()
+            scaler.scale(share * loss).backward()
+            for optimiser in run.optimisers:
+                scaler.unscale_(optimiser)
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             schedule = min(
                 step / min(_WARM_UP_STEPS, every), 1, 1.3 * (1 - (step - 1) / plan.steps)
             )
             for optimiser in run.optimisers:
                 optimiser.param_groups[0]["lr"] = plan.rate * schedule
-                optimiser.step()
+                scaler.step(optimiser)
+            scaler.update()
             run.step = step
             plot("training/loss", loss.item(), step)
             if (plan.steps - step) % every == 0:
@@ -183,6 +196,7 @@ def fit(model: nn.Module, lessons: Lessons, plan: Plan) -> Figures:
                         plot(f"{name}/{figure}", value, step)
                 if team.leads:
                     run.save()
+                if team.leads and figures:
                     tqdm.write(f"step {step}: validation loss {mean_loss(figures):.3f}")
     assert run.best
     model.cpu().load_state_dict(run.best[1])
