@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,11 @@ CORPORA = {
     "chorales": Corpus("jsb-chorales", scores.read_chorales, 0.03, "public-domain music"),
     "lieder": Corpus("openscore-lieder-en", scores.read_songs, 0.17, "CC0"),
 }
+
+
+def by_share(names: Sequence[str], count: int, random: np.random.Generator) -> list[str]:
+    shares = np.array([CORPORA[name].share for name in names])
+    return [names[at] for at in random.choice(len(names), count, p=shares / shares.sum())]
 
 
 def _cache_path(folder: Path, corpus: Corpus) -> Path:

@@ -4,7 +4,7 @@ It hears the sounding pitch class, its onset, three decaying histograms and the 
 bar. A chord is chosen on each beat, having heard its note, with a small bonus for staying.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from sideman.harmony.choice import chord_numbered
 from sideman.harmony.vocabulary import IN_KIND
+from sideman_training import corpora
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.evaluation.chord_scores import Heard
 from sideman_training.loop import (
@@ -80,6 +81,12 @@ def example(sheet: LeadSheet) -> Example:
     }
 
 
-def lessons(sheets: Sequence[LeadSheet]) -> Lessons:
-    examples = [example(sheet) for sheet in sheets]
-    return Lessons(lambda random: stacked(excerpts(examples, 12, _STEPS, random)), {})
+def lessons(songs: Mapping[str, Sequence[LeadSheet]]) -> Lessons:
+    """The corpora have the shares that they have for the chord network."""
+    examples = {name: [example(sheet) for sheet in sheets] for name, sheets in songs.items()}
+
+    def draw(random: np.random.Generator) -> Batch:
+        names = corpora.by_share(list(songs), 12, random)
+        return stacked([excerpts(examples[name], 1, _STEPS, random)[0] for name in names])
+
+    return Lessons(draw, {})

@@ -22,7 +22,7 @@ from sideman_training.examples import variations
 from sideman_training.performances import Performance, real_performances, simulated
 
 WANDER, HINT_ERROR, WINDOW = 0.06, 0.08, 0.07
-_BARS, _SONGS = 32, 40
+_BARS, _SONGS = 32, 100
 _IN_TIME_BEATS = 8
 
 

@@ -1,7 +1,7 @@
 """`sideman evaluate transfer`: the first 16 bars of an idiom that training never met.
 
-For each idiom a small chord network and its HSMM are trained without it. The baseline is
-the sixteenth-note network, trained on POP909 and Nottingham less the idiom left out.
+For each idiom a small chord network and its HSMM are trained without it. The baseline is the
+sixteenth-note network, trained on the same corpora, and on POP909 and Nottingham alone.
 """
 
 from functools import cache
@@ -29,6 +29,10 @@ IDIOMS = {
     "hymns": ("hymns", "chorales"),
     "lieder": ("lieder",),
 }
+_BASELINES = {
+    "baseline, same corpora": tuple(corpora.CORPORA),
+    "baseline, two corpora": ("pop909", "nottingham"),
+}
 _STEPS, _WIDTH, _MOST_SONGS = 1000, 64, 300
 
 
@@ -37,9 +41,7 @@ def _baseline(data: Path, names: tuple[str, ...], out: Path) -> SixteenthNetwork
     torch.manual_seed(0)
     network, path = SixteenthNetwork(), out / f"baseline-{'-'.join(names)}.npz"
     if not path.exists():
-        sheets = [
-            sheet for each in corpora.load_split(data, names, "train").values() for sheet in each
-        ]
+        sheets = corpora.load_split(data, names, "train")
         loop.fit(network, sixteenth_network.lessons(sheets), loop.Plan(_STEPS))
         loop.save_weights(network, path)
     loop.load_weights(network, path)
@@ -60,15 +62,14 @@ def report(data: Path, out: Path, export: Export) -> None:
     rows = {}
     for idiom, names in IDIOMS.items():
         models = _models_without(data, names, out / f"without-{idiom}", export)
-        baseline = _baseline(
-            data, tuple(name for name in ("pop909", "nottingham") if name not in names), out
-        )
         sheets = corpora.load(data, idiom)
         sheets = [
             variations.opening(sheet, 16) for sheet in sheets[:: len(sheets) // _MOST_SONGS + 1]
         ]
-        theirs = summary(by_method(sheets, baseline.harmonise))["same triad"]
-        rows[idiom] = summary(through_engine(sheets, models)) | {"baseline's same triad": theirs}
+        rows[idiom] = summary(through_engine(sheets, models))
+        for column, known in _BASELINES.items():
+            baseline = _baseline(data, tuple(name for name in known if name not in names), out)
+            rows[idiom][column] = summary(by_method(sheets, baseline.harmonise))["same triad"]
     rows["mean"] = {
         name: float(np.mean([row[name] for row in rows.values()])) for name in rows[idiom]
     }

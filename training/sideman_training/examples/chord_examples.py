@@ -9,7 +9,7 @@ from sideman.jit import jit
 from sideman.listen import features
 from sideman.listen.features import NO_KEY, NO_ONSET, Hearing
 from sideman.listen.tape import COUNT, EARLY, SILENT, SLOTS, STRUCK, TAPE_COLUMNS, fill_slots
-from sideman_training.corpora import CORPORA
+from sideman_training.corpora import by_share
 from sideman_training.corpora.derive import derive_keys
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.examples import variations
@@ -118,9 +118,7 @@ def varied_example(corpus: str, sheet: LeadSheet, random: np.random.Generator) -
 
 
 def training_batch(songs: Mapping[str, Sequence[LeadSheet]], random: np.random.Generator) -> Batch:
-    names = list(songs)
-    shares = np.array([CORPORA[name].share for name in names])
-    chosen = [names[at] for at in random.choice(len(names), BATCH, p=shares / shares.sum())]
+    chosen = by_share(list(songs), BATCH, random)
     return stacked(
         [varied_example(n, songs[n][int(random.integers(len(songs[n])))], random) for n in chosen]
     )
