@@ -15,7 +15,7 @@ ORDER = (0, 3, 1, 2)
 RANGES = {1: (53, 74), 2: (48, 69), 3: (40, 62)}
 SIXTEENTHS = 4  # the network knows where in the beat it is
 
-_PITCH = np.arange(LOWEST, LOWEST + PITCHES)
+PITCH = np.arange(LOWEST, LOWEST + PITCHES)  # of each token
 _FORBIDDEN, _OUT_OF_CHORD, _OUT_OF_KEY, _DOUBLED = -1e4, -14.0, -6.0, -1.5
 SOPRANO_RANGE = (60, 81)
 
@@ -94,7 +94,7 @@ class Choir:
             by_class[[pitch % 12 for pitch in chosen.values()]] += _DOUBLED
             if voice == 3 and (self.on_root or scene.chord.bass != scene.chord.root):
                 by_class[scene.chord.bass] -= _OUT_OF_CHORD
-        costs = by_class[_PITCH % 12] + 2 * _FORBIDDEN * ((low > _PITCH) | (high < _PITCH))
+        costs = by_class[PITCH % 12] + 2 * _FORBIDDEN * ((low > PITCH) | (high < PITCH))
         for other, pitch in chosen.items() if self._sung else ():
             old = (self._sung[other], self._sung[voice])
             for candidate in range(old[1] + (pitch - old[0]) % 12 - 24, LOWEST + PITCHES, 12):

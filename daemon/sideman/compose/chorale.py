@@ -5,14 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.band.choir import LOWEST, PITCHES, SIXTEENTHS, SOPRANO_RANGE, Choir
+from sideman.band.choir import PITCH, SIXTEENTHS, SOPRANO_RANGE, Choir
 from sideman.band.scene import Scene
 from sideman.compose.work import Note, Wish
 from sideman.model_store import Models
 from sideman.music.chords import Chord
 
 VOICES = ("soprano", "alto", "tenor", "bass")
-_PITCH = np.arange(LOWEST, LOWEST + PITCHES)
 _PHRASE = 8  # beats, or the whole bars nearest to that
 _STILL = 2  # beats that the soprano may stay on one pitch
 
@@ -41,13 +40,13 @@ def _plan(wish: Wish) -> tuple[dict[int, Chord], set[int]]:
 def _soprano(choir: Choir, scene: Scene, sung: list[list[int]], *, last: bool) -> int:
     assert scene.key
     tones = [scene.key.tonic] if last else scene.chord.notes if scene.chord else list(scene.scale)
-    costs = -np.where(np.isin(_PITCH % 12, tones), 0.0, 50.0 if scene.chord else 6.0)
-    costs[(SOPRANO_RANGE[0] + 2 > _PITCH) | (SOPRANO_RANGE[1] - 2 < _PITCH)] = -1e4
+    costs = -np.where(np.isin(PITCH % 12, tones), 0.0, 50.0 if scene.chord else 6.0)
+    costs[(SOPRANO_RANGE[0] + 2 > PITCH) | (SOPRANO_RANGE[1] - 2 < PITCH)] = -1e4
     if (
         len(lately := {step[0] for step in sung[-_STILL * SIXTEENTHS :]}) == 1
         and len(sung) > SIXTEENTHS
     ):
-        costs[lately.pop() == _PITCH] -= 4
+        costs[lately.pop() == PITCH] -= 4
     return choir.choose(0, costs)
 
 

@@ -7,6 +7,8 @@ from sideman.errors import SidemanError
 from sideman.music.chords import Chord
 from sideman.music.pitch import FLAT_NAMES, NAME_PATTERN, NAMES, SHARP_NAMES, pitch_class
 
+_SCALES = [frozenset((at + step) % 12 for step in (0, 2, 4, 5, 7, 9, 11)) for at in range(12)]
+
 
 class Key(NamedTuple):
     tonic: int
@@ -47,7 +49,7 @@ class Key(NamedTuple):
 
     @property
     def scale(self) -> frozenset[int]:
-        return frozenset((self.major_tonic + step) % 12 for step in (0, 2, 4, 5, 7, 9, 11))
+        return _SCALES[self.major_tonic]
 
     def transposed(self, semitones: int) -> "Key":
         return Key((self.tonic + semitones) % 12, self.minor)
