@@ -66,6 +66,7 @@ def test_quick_repeated_notes_count_in_only_when_short():
     held = tune("G4 G4 G4 G4", 190)
     short = [(at - 0.15 * (message[0] == 0x80), message) for at, message in held]
     assert not Session().play(held).engine.pulse.running
+    assert Session(mode="chords").play(held).engine.pulse.bpm == pytest.approx(190)
     assert Session().play(short).engine.pulse.bpm == pytest.approx(190)
 
 

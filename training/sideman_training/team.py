@@ -33,7 +33,7 @@ class Team:
         return min(cores - 1, 12) if self.device.type == "cuda" and sys.platform == "linux" else 0
 
     def scaler(self) -> torch.amp.GradScaler:
-        """cuDNN runs recurrent layers in float16 even under bfloat16, where gradients vanish."""
+        """cuDNN runs recurrent layers in float16 even under bfloat16, so gradients may vanish."""
         return torch.amp.GradScaler(self.device.type, enabled=self.device.type == "cuda")
 
     def together(self, model: nn.Module) -> nn.Module:

@@ -222,7 +222,7 @@ class FollowPulse(Pulse):
         if len(taps) != 4 or len({tap.pitch for tap in taps}) > 1:
             return False
         gaps = np.diff([tap.time for tap in taps])
-        shortest = _QUICKEST_COUNT[all(tap.detached for tap in taps[1:])]
+        shortest = _QUICKEST_COUNT[self.two_hands or all(tap.detached for tap in taps[1:])]
         return bool(gaps.min() > shortest and gaps.max() < min(1.25 * gaps.min(), 1.6))
 
     def _counted_in(self) -> float:
