@@ -28,6 +28,10 @@ def _rehearse(models: Models, mode: str, style: str, clock: str, bpm: float | No
         pass
 
 
+def _rehearse_second_half(models: Models) -> None:
+    _rehearse(models, "piano", "chorale", "follow", 100)
+
+
 def warm_up(models: Models) -> None:
     """Every model and compiled function that a live change of mode, style or clock may need."""
     # Where SciPy is installed Numba loads its BLAS, which no code here uses: 15 MB and 0.1 s.
@@ -36,8 +40,8 @@ def warm_up(models: Models) -> None:
     helper = [sys.executable, "-P", "-m", __name__]
     with subprocess.Popen(helper) if is_first_start() else contextlib.nullcontext():
         _rehearse(models, "melody", "ballad", "fixed", 100)
-    _rehearse(models, "piano", "chorale", "follow", 100)
-    _rehearse(models, "melody", "pop", "follow", None)
+    _rehearse_second_half(models)
+    _rehearse(models, "melody", "pop", "follow", None)  # only with no hint does `beats` run
     gc.collect()
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
     sys.setswitchinterval(0.0002)
@@ -45,4 +49,4 @@ def warm_up(models: Models) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _rehearse(Models(), "piano", "chorale", "follow", 100)
+    _rehearse_second_half(Models())
