@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
 from playing import TWINKLE, Session, tune
+from sideman.harmony.hindsight import Hindsight
+from sideman.harmony.markov import CERTAINLY
 
 LEFT_HAND = "C3+E3+G3:4 A2+C3+E3:4 E2+G2+C3:4 G2+B2+D3+F3:4"
 
@@ -63,6 +66,16 @@ def test_piano_mode_hears_the_chords_in_arpeggios():
     notes = " ".join(f"{name}:.5" for bar in bars * 2 for name in (bar.split() * 2))
     session = Session(bpm=120, mode="piano").play(tune(notes))
     assert [session.chord_at(8.1 + 2 * bar)["symbol"] for bar in range(4)] == ["C", "G", "Am", "F"]
+
+
+def test_an_arpeggio_that_opens_on_its_third_is_known_at_once_the_second_time():
+    c_major, e_minor, keys = 0, 17, np.eye(3, dtype=np.float32)
+    unsure = 0.6 * CERTAINLY[e_minor] + 0.4 * CERTAINLY[c_major]
+    hindsight = Hindsight()
+    assert hindsight.revise(0.0, 0, keys[0], unsure).argmax() == e_minor
+    hindsight.revise(0.25, 2, keys[1], CERTAINLY[c_major])
+    assert hindsight.revise(2.0, 0, keys[0], unsure).argmax() == c_major
+    assert hindsight.revise(5.0, 0, keys[2], unsure).argmax() == e_minor
 
 
 def test_changing_to_melody_mode_lets_go_of_the_last_chord():

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 
 from sideman.harmony.choice import Choice, chord_numbered
+from sideman.harmony.hindsight import Hindsight
 from sideman.harmony.vocabulary import IN_KIND, KIND_OF, TONES, VOCABULARY
 from sideman.listen.keyboard import Keyboard
 from sideman.listen.piano_features import Moment, PianoFeatures
@@ -33,6 +34,8 @@ class PianoReader:
     def __init__(self, session: Session) -> None:
         self._features = features = PianoFeatures()
         self._step = Step(session, pitches=features.pitches, context=features.context)
+        self._hindsight = Hindsight()
+        self._triads = np.zeros((2, 12 * TRIAD_KINDS), np.float32)  # the odds, in each answer
         self._grip: set[int] = set()  # the left hand's keys, while they hold a whole chord
         self._gesture: list[tuple[float, int]] = []  # keys struck close together, with their times
         self._recent: deque[int] = deque(maxlen=_RECENT_KEYS)
@@ -61,8 +64,7 @@ class PianoReader:
         choice, self._waiting = self._waiting[1], (math.inf, None)
         if not self._features.struck:
             return choice
-        self._features.read(keyboard)
-        self._step.run()
+        self._ask_network(keyboard)
         self._beat_is_new = True
         self._unheard[:] = 1
         self._unheard[:, [pitch % 12 for pitch in keyboard.sounding]] = 0
@@ -106,9 +108,18 @@ class PianoReader:
             else None
         )
 
+    def _ask_network(self, keyboard: Keyboard) -> None:
+        features, moment = self._features, self._features.moment
+        features.read(keyboard)
+        self._step.run()
+        self._triads = triads = (self._step.arrays["chord"] @ IN_KIND).reshape(2, -1)
+        if moment.beats:
+            triads[_NOW] = self._hindsight.revise(
+                moment.time, moment.sixteenth, features.outline, triads[_NOW].copy()
+            )
+
     def _likeliest(self, answer: int) -> Choice:
-        odds = self._step.arrays["chord"][answer]
-        triads = (odds @ IN_KIND).flatten()
+        odds, triads = self._step.arrays["chord"][answer], self._triads[answer]
         triad = int(triads.argmax())
         root, kind = divmod(triad, TRIAD_KINDS)
         # The network's labels came from whole arrangements, so it expects notes that nobody played.

@@ -15,6 +15,7 @@ _STRUCK, _HELD, _SOUNDING = 0, 3, 6  # each in three registers
 _LOWEST_STRUCK, _HIGHEST_STRUCK, _LOWEST_SOUNDING, _HISTORY = 9, 10, 11, 12
 CHANNELS = _HISTORY + len(_HALF_LIVES)
 CONTEXT = 18
+_OUTLINE = np.array([_STRUCK, _STRUCK + 1, _STRUCK + 2, _HISTORY, _HISTORY + 1])
 
 
 class Moment(NamedTuple):
@@ -24,13 +25,17 @@ class Moment(NamedTuple):
     beats_into_bar: float = 0.0
     beats: int = 0
 
+    @property
+    def sixteenth(self) -> int:
+        return round(4 * self.beats_into_bar) % max(4 * self.beats, 1)
+
 
 @jit
 def _fill(
     keys: np.ndarray,
     history: np.ndarray,
     gap: float,
-    beats_into_bar: float,
+    sixteenth: int,
     beats: int,
     pedal: bool,
     pitches: np.ndarray,
@@ -63,7 +68,6 @@ def _fill(
                 history[scale, pitch_class] / total
             )
     if beats:
-        sixteenth = round(4 * beats_into_bar) % (4 * beats)
         context[sixteenth % 4] = context[4 + min(sixteenth // 4, 3)] = 1
         context[8 + (beats % 3 == 0)] = 1
         context[10] = 2 * sixteenth == 4 * beats
@@ -85,24 +89,29 @@ class PianoFeatures:
         self.pitches = np.zeros((12, CHANNELS), np.float32)
         self.context = np.zeros(CONTEXT, np.float32)
         self._history = np.zeros((len(_HALF_LIVES), 12))
-        self._moment, self._last_time = Moment(0.0), -math.inf
+        self.moment, self._last_time = Moment(0.0), -math.inf
+
+    @property
+    def outline(self) -> np.ndarray:
+        """Enough of the group, and of what led to it, to know it when it comes again."""
+        return self.pitches[:, _OUTLINE].ravel()
 
     def press(self, pitch: int, moment: Moment) -> None:
         if not self.struck:
-            self._moment, self.due = moment, moment.time + GATHER
+            self.moment, self.due = moment, moment.time + GATHER
         self.struck.append(pitch)
 
     def read(self, keyboard: Keyboard) -> None:
         keys = np.zeros((3, 128), np.bool_)
         for row, pitches in zip(keys, (self.struck, keyboard.held, keyboard.sounding), strict=True):
             row[list(pitches)] = True
-        time, beats_into_bar, beats = self._moment
+        time, _, beats = self.moment
         gap = min(time - self._last_time, 30.0)
         _fill(
             keys,
             self._history,
             gap,
-            beats_into_bar,
+            self.moment.sixteenth,
             beats,
             keyboard.pedal,
             self.pitches,
