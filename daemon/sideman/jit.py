@@ -1,6 +1,7 @@
 """Numba compilation, cached where the user can always write."""
 
 import os
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
@@ -10,8 +11,10 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-if "NUMBA_CACHE_DIR" not in os.environ:
-    numba.config.CACHE_DIR = str(platformdirs.user_cache_path("sideman") / "numba")
+# Numba sees neither a change in another file nor a removed class, so each version has a folder.
+_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+_CACHES = os.getenv("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("sideman") / "numba"
+numba.config.CACHE_DIR = str(Path(_CACHES, f"sideman-{_VERSION:08x}"))
 
 
 def jit(function: Function) -> Function:
