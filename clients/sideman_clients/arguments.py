@@ -13,7 +13,7 @@ from sideman.service.wiring import WIRING_OPTIONS
 from sideman.settings import LYRIC_OPTIONS, MUSIC_OPTIONS, OPTIONS, Settings, parse_options
 
 NETWORKS = ("harmony", "hands", "piano", "drums", "voices", "tunes", "melody", "lyrics")
-MODELS = (*NETWORKS, "progressions", "idioms", "rhythm", "beats")
+MODELS = (*NETWORKS, "progressions", "idioms", "follower")
 REPORTS = (
     "harmony",
     "progressions",

@@ -113,3 +113,32 @@ def test_hold_waits_and_the_next_note_is_a_beat():
     session = Session(clock="follow", bpm=120).play(tune("C5 D5 E5 F5 G5")).command(2.46, "hold")
     session.play(tune("G5 F5 E5 D5 C5", start=9))
     assert played_beats(session)[5:10] == pytest.approx([9, 9.5, 10, 10.5, 11], abs=0.04)
+
+
+def test_a_pickup_that_the_band_was_not_told_of_is_found():
+    phrase = "C5:1.5 D5:.5 E5 F5 G5:2 E5 C5 D5:1.5 E5:.5 F5 D5 C5:4 "
+    session = Session(clock="follow", bpm=100).play(tune("G4 " + phrase * 2, 100))
+    lines = [time for time, _, count in session.beats() if count == 1]
+    assert lines[-4:] == pytest.approx(0.6 + 2.4 * np.arange(4, 8), abs=0.07)
+
+
+def test_the_beat_stays_even_through_a_rest_of_minutes():
+    messages, _ = performed(TWINKLE, np.linspace(0.56, 0.6, 48))
+    session = Session(clock="follow", bpm=107, silent_bars=0).play(messages).until(300)
+    assert np.diff(played_beats(session))[52:] == pytest.approx(0.6, abs=0.04)
+    assert played_beats(session)[-1] > 299
+
+
+@pytest.mark.parametrize("meter", ["2/4", "3/4", "5/4", "7/8", "6/8", "12/8"])
+def test_any_metre_survives_clusters_trills_and_silences(meter):
+    random = np.random.default_rng(list(meter.encode()))
+    times = np.cumsum(random.choice([0, 0.04, 0.11, 0.4, 1.3, 40], 120, p=[0.2] * 4 + [0.18, 0.02]))
+    messages = [
+        (time, [0x90, int(pitch), velocity])
+        for time, pitch in zip(times, random.integers(0, 128, len(times)), strict=True)
+        for velocity in (int(random.integers(1, 128)), 0)
+    ]
+    session = Session(clock="follow", bpm=90, meter=meter, silent_bars=0).play(messages)
+    lengths = np.diff(played_beats(session))
+    assert 0.1 < lengths.min() <= lengths.max() < 4.5
+    assert played_beats(session)[-1] > times[-1] - 4.5

@@ -9,16 +9,10 @@ import symusic
 
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter
-from sideman.pulse.accents import Accents
-from sideman.pulse.base import Onset
-from sideman.pulse.tracker import GRID
 from sideman_training.corpora import arrangements, groove, tables
 from sideman_training.corpora.sheet import LeadSheet, split_of
 
 TIMING_ERROR = 0.015  # seconds, one standard deviation
-# Places in the beat, and how much nearer a note must be to count as on each.
-_SIMPLE_PLACES = np.array([[0, 3, 4, 6, 8, 9, 12], [0, 0, 0.6, 0, 0.6, 0, 0]])
-_COMPOUND_PLACES = np.array([[0, 2, 4, 6, 8, 10, 12], [0, 0.3, 0, 0.3, 0, 0.3, 0]])
 
 
 class Performance(NamedTuple):
@@ -46,23 +40,6 @@ def simulated(
     notes[:, 1] -= 0.05 * (notes[:, 1] - notes[:, 0])
     notes[:, :2] += random.normal(0, error, (len(notes), 1))
     return Performance(notes[notes[:, 0].argsort()], times[:-1], count, sheet.bars[0])
-
-
-def groups_in(performance: Performance) -> tuple[np.ndarray, np.ndarray, list[list[float]]]:
-    """Each group of notes: its time, its place from the first bar line, and what is heard of it."""
-    accents, times, heard = Accents(), [], []
-    for on, _, pitch, velocity in performance.notes.tolist():
-        onset = Onset(on, int(pitch), int(velocity))
-        if not accents.joins(onset):
-            times.append(on)
-            heard.append(accents.close(onset, performance.meter) or [])
-    bar = performance.meter.beats
-    numbers = np.arange(len(performance.beats))
-    numbers += np.cumsum(np.diff(performance.counts - numbers, prepend=1) % bar)  # over odd bars
-    beats, parts = np.divmod(np.interp(times[:-1], performance.beats, numbers), 1)
-    places, doubts = _COMPOUND_PLACES if performance.meter.compound else _SIMPLE_PLACES
-    nearest = (np.abs(GRID * parts[:, None] - places) + doubts).argmin(1)
-    return np.array(times[:-1]), GRID * beats.astype(int) + places[nearest].astype(int), heard[1:]
 
 
 def _in_order(notes: np.ndarray) -> np.ndarray:

@@ -15,15 +15,16 @@ from sideman_training.corpora import abc, arrangements, groove, scores
 from sideman_training.corpora.sheet import LeadSheet
 from sideman_training.examples import (
     bar_examples,
-    beat_examples,
     chord_examples,
     line_examples,
     piano_examples,
 )
+from sideman_training.following import examples as following
+from sideman_training.following import sources
+from sideman_training.following.network import FollowerNetwork
 from sideman_training.loop import Batch, Example, Lessons, Network, excerpts, stacked
 from sideman_training.networks import voices_network
 from sideman_training.networks.bar_network import BarNetwork, commonest_shapes
-from sideman_training.networks.beat_network import BeatNetwork
 from sideman_training.networks.chord_network import ChordNetwork
 from sideman_training.networks.line_network import LineNetwork
 from sideman_training.networks.piano_network import PianoNetwork
@@ -122,8 +123,8 @@ def _melodies(job: Job, split: str) -> Iterator[Example]:
                 yield from line_examples.melody_examples(sheet, None)
 
 
-def _beats(job: Job, split: str) -> Iterator[Example]:
-    return beat_examples.examples(job.data, split, 1 if split == "train" else 0.01, job.random)
+def _follower(job: Job, network: Network) -> Lessons:
+    return following.lessons(job.data, job.random)
 
 
 def _voices(job: Job, network: Network) -> Lessons:
@@ -175,9 +176,7 @@ RECIPES = {
     "voices": Recipe(
         partial(VoicesNetwork, dropout=0.25), _voices, ("chorales", "hymns"), 128, 1600, 4e-3, 0.3
     ),
-    "beats": Recipe(
-        BeatNetwork, partial(_whole_examples, _beats, 48), beat_examples.CORPORA, 128, 4000
-    ),
+    "follower": Recipe(FollowerNetwork, _follower, sources.CORPORA, 96, 5500),
     "tunes": Recipe(
         partial(LineNetwork, layers=1, dropout=0.25),
         partial(_whole_examples, tunes, 12),

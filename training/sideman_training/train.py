@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from sideman.errors import SidemanError
-from sideman_training import corpora, loop, progressions, rhythm
+from sideman_training import corpora, loop, progressions
 from sideman_training.recipes import RECIPES, Job
 from sideman_training.team import Team
 from sideman_training.words import teaching
@@ -78,9 +78,6 @@ def train(
         plan = loop.Plan(steps or recipe.steps, recipe.rate, recipe.decay, seed, out / model, about)
         record = _train_network(model, job, plan, width or recipe.width, path)
         command += f" --steps {record['steps']} --width {record['width']}"
-    elif model == "rhythm":
-        names, fitted = list(rhythm.CORPORA), rhythm.fit(data)._asdict()
-        np.savez_compressed(path, **{k: v.astype(np.float32) for k, v in fitted.items()})
     elif model == "idioms":
         names = list(progressions.IDIOMS.values())
         np.savez_compressed(path, allow_pickle=False, **progressions.idiom_tables(data))

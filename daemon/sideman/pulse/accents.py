@@ -1,40 +1,28 @@
-"""What the beat tracker hears of each group of notes: its spacing, touch and pitch.
+"""How each group of notes stands out. It is described once the next begins, and it is whole."""
 
-A group is described once the next begins, so that its length and all its notes are known.
-"""
-
-import math
-from collections import deque
+from bisect import bisect
 
 from sideman.listen.melody import TOGETHER
-from sideman.music.meter import Meter
 from sideman.pulse.base import Onset
 
-EARLIER = 20  # groups whose distances and lengths it is given
-CUES = 13
-HEARD = 2 * EARLIER + CUES
-_CHORDAL = 1.25  # notes a group, above which the playing is more than a tune
-_LONG_AGO = 30.0  # seconds
-
-
-def stresses(heard: list[float]) -> list[float]:
-    """The few of a group's values that say how it stands out: loud, low, thick, new or long."""
-    length, _, _, loudness, depth, thickness, _, newness = heard[2 * EARLIER :][:8]
-    long = min(max(math.log(length / 0.3), -1.5), 1.0)
-    return [1.0, loudness, min(max(depth, -1.5), 1.5), depth > 0.5, thickness, newness, long]
+_GRADES = (  # the bounds between four grades of each accent
+    (-5, -0.5, 5),  # velocity above the usual
+    (-5, 3, 10),  # semitones below the usual lowest note
+    (1.5, 2.5, 3.5),  # keys
+    (0.15, 0.45, 0.75),  # how new its pitch classes are
+    (0.5, 2.5, 5.5),  # the top note's leap
+    (0.5, 1.5, 2.5),  # the bass is left alone, struck again, moved, or moved after a while
+)
+ACCENTS, GRADES = len(_GRADES), 4
 
 
 class Accents:
     def __init__(self) -> None:
         self._group: list[Onset] = []
-        self._velocity, self._lowest, self._size = 0.0, 0.0, 1.0
-        self._classes = [0.0] * 12
+        self._velocity = self._lowest = 0.0
+        self._last_struck = [-99] * 12  # by pitch class, in groups
         self._groups = self._top = 0
-        self._times: deque[float] = deque(maxlen=EARLIER)
-
-    @property
-    def chordal(self) -> bool:
-        return self._size > _CHORDAL
+        self._bass, self._bass_age = 128, 0
 
     def joins(self, onset: Onset) -> bool:
         """Add a note to the open group if it was struck together with it."""
@@ -44,41 +32,38 @@ class Accents:
             return True
         return False
 
-    def close(self, following: Onset, meter: Meter) -> list[float] | None:
-        """The open group's HEARD values, if there is one. `following` opens the next."""
+    def close(self, following: Onset) -> list[int] | None:
+        """The open group's grades, if there is one. `following` opens the next."""
         group, self._group = self._group, [following]
         if not group:
             return None
-        time, velocity = group[0].time, max(note.velocity for note in group)
-        lowest, top = min(note.pitch for note in group), max(note.pitch for note in group)
+        _, pitches, velocities, _ = zip(*group, strict=True)
+        velocity, lowest, top = max(velocities), min(pitches), max(pitches)
         self._groups += 1
         rate = max(1 / self._groups, 0.12)
         self._velocity += rate * (velocity - self._velocity)
         self._lowest += rate * (lowest - self._lowest)
-        self._size += max(1 / self._groups, 0.03) * (len(group) - self._size)
-        newness = sum(1 - self._classes[note.pitch % 12] for note in group) / len(group)
-        self._classes = [0.75 * each for each in self._classes]
-        for note in group:
-            self._classes[note.pitch % 12] = 1.0
-        padding = EARLIER - len(self._times)
-        distances = [time - each for each in self._times] + [_LONG_AGO] * padding
-        lengths = [b - a for a, b in zip([0, *distances], distances, strict=False)]
-        leap, self._top = top - (self._top or top), top
-        self._times.appendleft(time)
-        return [
-            *distances,
-            *lengths,
-            following.time - time,
-            min(max(leap, -12), 12),
-            min(max(following.pitch - top, -12), 12),
-            min(max((velocity - self._velocity) / 12, -2), 2),
-            min(max((self._lowest - lowest) / 12, -2), 2),
-            math.log(len(group) / self._size),
-            math.log(self._size),
-            newness - 0.5,
-            self._classes[following.pitch % 12],
-            1 / self._groups,
-            meter.compound,
-            meter.beats % 3 == 0,
-            meter.beats <= 2,
-        ]
+        familiar = 0.0
+        for pitch in pitches:
+            familiar += 0.75 ** max(self._groups - self._last_struck[pitch % 12] - 1, 0)
+            self._last_struck[pitch % 12] = self._groups
+        leap, self._top = abs(top - (self._top or top)), top
+        loudness, depth = velocity - self._velocity, self._lowest - lowest
+        values = (
+            loudness,
+            depth,
+            len(group),
+            1 - familiar / len(group),
+            leap,
+            self._move_bass(lowest),
+        )
+        return list(map(bisect, _GRADES, values))
+
+    def _move_bass(self, lowest: int) -> int:
+        """The longer ago the last bass note, the further above it a new one may lie."""
+        self._bass_age += 1
+        if lowest > self._bass + 2 + self._bass_age:
+            return 0
+        motion = 1 if (lowest - self._bass) % 12 == 0 else 2 + (self._bass_age > 2)
+        self._bass, self._bass_age = lowest, 0
+        return motion

@@ -8,68 +8,43 @@ import numpy as np
 
 from sideman.model_store import Models
 from sideman.music.meter import Meter
-from sideman.pulse import tracker
-from sideman.pulse.accents import Accents, stresses
+from sideman.pulse.accents import ACCENTS, Accents
 from sideman.pulse.base import Onset, Pulse
-from sideman.pulse.tracker import GRID, MOST_BEATS, PERIOD, STRENGTHS, TEMPOS, Feel, Rhythm
-from sideman.runtime import Step
+from sideman.pulse.grid import GRID, bar_ticks, from_first_bar
+from sideman.pulse.hypotheses import Heard
+from sideman.pulse.tracker import Beat, Tracker, Trust
 
-FEELS = (
-    Feel(),
-    Feel(
-        jitter=0.019,
-        stretch=0.015,
-        drift=0.02,
-        loosen=0.05,
-        patience=0.045,
-        homing=0.1,
-        rhythm=0.9,
-        accent=0.6,
-        slip=1e-4,
-        lingers_from=0.75,
-        habit=0.8,
-    ),
-)  # a tune alone; two hands
+_TUNE = Trust(rhythm=0.85, accent=0.2, miscount=3e-4, slip=3e-4, loyalty=0.3, floor=1e-4)
+_TWO_HANDS = Trust(rhythm=0.9, accent=0.35, miscount=1e-3, slip=1e-4, loyalty=0.1, floor=1e-5)
+_LISTENING = Trust(accent=0.25, size=48)
 
-_HINT_SPREAD = 0.05
-_TEMPOS = np.geomspace(52, 170, 20)
-_USUAL_BPM, _BPM_SPREAD = 82.0, 0.3
+_TEMPOS = np.geomspace(54, 168, 12)
+_USUAL_BPM, _BPM_SPREAD = 81.0, 0.22
+_UNTOLD_PICKUP = (0.02, 0.003)  # the odds of one that starts on a beat, and between beats
 _SURE, _FEWEST_ONSETS, _MOST_ONSETS = 0.75, 5, 24
 _FORGET_AFTER = 6.0  # seconds of silence, while still listening
-_TRUST_LISTENING, _TRUST_PLAYING = (0.8, 0.3), (0.1, 0.0)  # exponents on its places and tempos
+_PATIENCE, _LONGEST_WAIT, _USUAL_ERROR = 1.5, 0.08, 0.02  # standard deviations; seconds
 _SURE_OF_BAR = 0.85
 _QUICKEST_COUNT = (0.38, 0.28)  # seconds between taps that are held, and that are short
 _BEND = 1.4  # the most by which one beat differs from the last
 _SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
 
 
-def table_number(meter: Meter) -> int:
-    """Which of the step tables serves this metre."""
-    return heard_beats(meter) - 1 + MOST_BEATS * meter.compound
-
-
-def heard_beats(meter: Meter) -> int:
-    return max(size for size in range(1, MOST_BEATS + 1) if meter.beats % size == 0)
+def _openings(meter: Meter) -> tuple[np.ndarray, np.ndarray]:
+    """Where in the bar a tune may begin, and the odds: most do within a beat of the bar line."""
+    bar = bar_ticks(meter)
+    ticks = np.arange(0, bar, GRID // (3 if meter.compound else 4))
+    odds = np.select([ticks == 0, ticks % GRID == 0, ticks % 4 == 0], [2, 1, 0.6], 0.06)
+    return ticks, odds * np.where((ticks < GRID) | (ticks >= bar - GRID), 4, 1)
 
 
 class FollowPulse(Pulse):
     def __init__(
-        self,
-        hint: float | None,
-        meter: Meter,
-        models: Models,
-        feels: tuple[Feel, ...] = FEELS,
-        usual_bpm: float = 100,
+        self, hint: float | None, meter: Meter, models: Models, usual_bpm: float = 100
     ) -> None:
         """`usual_bpm` is for starting on command, before any tempo has been given or heard."""
         super().__init__(hint or usual_bpm, meter)
-        self._hint, self._rhythm, self._feels = (
-            hint,
-            models.filled("rhythm", Rhythm, np.float64),
-            feels,
-        )
-        self._network = Step(models.session("beats"))
-        self._counts = np.zeros(MOST_BEATS)
+        self._hint, self._session = hint, models.session("follower")
         self._period = self._last_length = self._seconds
         self._played = (0, 0.0)  # the last beat, and its time
         self.stop()
@@ -77,10 +52,6 @@ class FollowPulse(Pulse):
     @property
     def bpm(self) -> float:
         return 60 / self._period
-
-    @property
-    def _texture(self) -> int:
-        return int(self.two_hands or self._accents.chordal)
 
     def time_of(self, position: float) -> float:
         beyond = max(position - self._played[0] - 1, 0)
@@ -98,21 +69,18 @@ class FollowPulse(Pulse):
 
     def stop(self) -> None:
         super().stop()
-        self._beam: np.ndarray | None = None
+        self._tracker: Tracker | None = None
         self._accents = Accents()
-        self._network.arrays["state"][:] = 0
-        self._habits = np.zeros(self._rhythm.steps.shape[-2:])
         self._listened: deque[Onset] = deque(maxlen=_MOST_ONSETS)
 
     def move(self, time: float, position: float) -> None:
-        """The player is known to be here, so all other hypotheses go."""
-        beat = math.floor(position)
-        counts = np.full(heard_beats(self.meter), 0.08)
-        counts[(self.place(beat).beat - 1) % len(counts)] = 1
-        place = np.array([round((position - beat) * GRID) % GRID])
-        self._beam = tracker.new_beam(
-            time, np.array([self._period]), _HINT_SPREAD, place, counts[None, None]
-        )
+        """The player is said to be here, so the tracker starts afresh."""
+        beat, (ticks, odds) = math.floor(position), _openings(self.meter)
+        told = round((self.place(beat).beat - 1 + position - beat) * GRID)
+        doubt = np.select([(ticks - told) % GRID == 0, (ticks - told) % 4 == 0], _UNTOLD_PICKUP)
+        weights = np.append(1, odds * doubt)
+        periods = np.full(len(weights), self._period)
+        self._track_from(time, periods, np.append(told, ticks), weights, hinted=True)
         self._steer_from(time, position)
 
     def set_bpm(self, bpm: float, time: float) -> None:
@@ -134,13 +102,14 @@ class FollowPulse(Pulse):
             self.stop()
         if self._accents.joins(onset) or not (self.running or may_start):
             return None
-        accent = self._accents.close(onset, self.meter)
+        grades = self._accents.close(onset)
         if self._hint and not self.running:
             return super().hear(onset, pickup, may_start=True)
-        if self._beam is None:
-            self._beam = self._any_tempo(onset.time)
+        if self._tracker is None:
+            self._track_any_tempo(onset.time)
         else:
-            self._track(self._beam, onset.time, accent)
+            trust = (_TWO_HANDS if self.two_hands else _TUNE) if self.running else _LISTENING
+            self._tracker.hear(onset.time, onset.pitch, grades, trust)
         if self.running:
             self._steer(onset.time)
             return None
@@ -152,36 +121,38 @@ class FollowPulse(Pulse):
         self._steer_from(time, beat)
         if beat == earlier + 1:
             self._last_length = time - earlier_time
-        self._steer(time)
-        beats = heard_beats(self.meter)
-        count = int(self._counts[:beats].argmax())
-        if self._counts[count] > _SURE_OF_BAR and count != (self.place(beat + 1).beat - 1) % beats:
-            line = beat + 1 - count  # the bar in progress keeps its number, and changes length
-            self._line = (line, self.place(beat).bar + (count == 0))
+        coming = self._steer(time)
+        count = (self.place(beat + 1).beat - 1) % (bar_ticks(self.meter) // GRID)
+        if coming.sureness_of_bar > _SURE_OF_BAR and coming.into_bar != count:
+            # The bar in progress keeps its number, and changes length.
+            self._line = (beat + 1 - coming.into_bar, self.place(beat).bar + (coming.into_bar == 0))
 
-    def _track(self, beam: np.ndarray, time: float, accent: list[float] | None) -> None:
-        texture, beats = self._texture, heard_beats(self.meter)
-        feel, (steps, pairs, accents) = self._feels[texture], self._rhythm
-        looseness = 3 ** (2 * self.give - 1)
-        feel = feel._replace(drift=feel.drift * looseness, stretch=feel.stretch * looseness)
-        if accent is not None:
-            evidence = (feel.accent * accents[texture] @ stresses(accent))[STRENGTHS]
-            tracker.weigh_accent(beam, np.exp(evidence + self._opinion(accent)), beats)
-        usual = steps[texture, table_number(self.meter)]
-        blend = (usual + self._habits) / (1 + self._habits.sum(1, keepdims=True))
-        self._beam = tracker.hear_onset(beam, time, blend, pairs[texture], beats, feel)
-        if self.running:
-            tracker.learn_habit(self._beam, self._habits, beats, feel.habit)
+    def _track_from(
+        self,
+        time: float,
+        periods: np.ndarray,
+        ticks: np.ndarray,
+        weights: np.ndarray,
+        *,
+        hinted: bool,
+    ) -> None:
+        bar, grades = bar_ticks(self.meter), np.zeros(ACCENTS, int)
+        heard = Heard(
+            np.array([time], float),
+            np.array([0]),
+            grades,
+            bar,
+            self.meter.compound,
+            self.two_hands,
+            hinted,
+        )
+        self._tracker = Tracker(self._session, heard, periods, from_first_bar(ticks, bar), weights)
 
-    def _opinion(self, heard: list[float]) -> np.ndarray:
-        """The network's, by [tempo, place]. Given a hint, the tracker does better without it."""
-        if self._hint:
-            return np.zeros((TEMPOS, 1))
-        said = self._network.arrays
-        said["heard"][:] = heard
-        self._network.run()
-        of_place, of_tempo = _TRUST_PLAYING if self.running else _TRUST_LISTENING
-        return of_place * said["places"].clip(-5) + of_tempo * said["tempo"][:, None]
+    def _track_any_tempo(self, time: float) -> None:
+        ticks, odds = _openings(self.meter)
+        by_tempo = np.exp(-0.5 * (np.log(_TEMPOS / _USUAL_BPM) / _BPM_SPREAD) ** 2)
+        periods, weights = (60 / _TEMPOS).repeat(len(ticks)), np.outer(by_tempo, odds).ravel()
+        self._track_from(time, periods, np.tile(ticks, len(_TEMPOS)), weights, hinted=False)
 
     def _steer_from(self, time: float, position: float) -> None:
         beat = math.floor(position)
@@ -189,32 +160,23 @@ class FollowPulse(Pulse):
         self._anchor, self._seconds = (time, position), self._period
         self._last_length = self._period
 
-    def _steer(self, time: float) -> None:
+    def _steer(self, time: float) -> Beat:
         """Stretch what is left of this beat so that the next one lands with the player's."""
-        assert self._beam is not None
+        assert self._tracker
         beat, last = self._played
         position = min(self.position_at(time), beat + 1 - 1e-4)
-        after = max(last + _SHORTEST_BEAT * self._period, time - 0.1)
-        due, period, _ = tracker.next_beat(self._beam, after, heard_beats(self.meter), self._counts)
+        coming = self._tracker.next_beat(max(last + _SHORTEST_BEAT * self._period, time - 0.1))
         steady = last + self._period
         # A steady band moves only part of the way to the player in one beat.
-        due = steady + (due - steady) * min(0.2 + 1.6 * self.give, 1)
-        texture = self._texture
-        steps = self._rhythm.steps[texture, table_number(self.meter)]
-        expected = tracker.note_chance(self._beam, due, steps, heard_beats(self.meter))
-        due += 2 * self.give * self._feels[texture].patience * expected
+        due = steady + (coming.time - steady) * min(0.2 + 1.6 * self.give, 1)
+        # The less sure the time, the longer the beat waits for a note that is likely to mark it.
+        doubt = math.sqrt(max(coming.spread**2 - _USUAL_ERROR**2, 0))
+        due += 2 * self.give * min(_PATIENCE * doubt, _LONGEST_WAIT) * coming.note_chance
         due = last + min(max(due - last, self._last_length / _BEND), self._last_length * _BEND)
-        self._period = min(max(period, self._period / 1.15), self._period * 1.15)
+        self._period = min(max(coming.period, self._period / 1.15), self._period * 1.15)
         self._anchor = (time, position)
         self._seconds = max(due - time, 1e-6) / (beat + 1 - position)
-
-    def _any_tempo(self, time: float) -> np.ndarray:
-        places = np.arange(0, GRID, 4 if self.meter.compound else 3)
-        by_tempo = np.exp(-0.5 * (np.log(_TEMPOS / _USUAL_BPM) / _BPM_SPREAD) ** 2)
-        by_place = np.where(places == 0, 1, np.where(places % 2, 0.1, 0.6))
-        odds = by_tempo[:, None, None] * by_place[:, None] * np.ones(heard_beats(self.meter))
-        odds[:, 0, 0] *= 2
-        return tracker.new_beam(time, 60 / _TEMPOS, 0.035, places, odds)
+        return coming
 
     def _is_count_in(self) -> bool:
         """Four even taps of one key. Quick ones must be short, or they are a tune's eighths."""
@@ -232,16 +194,17 @@ class FollowPulse(Pulse):
         return -1.0
 
     def _come_in(self, time: float) -> float | None:
-        assert self._beam is not None
-        beam, beats = self._beam, heard_beats(self.meter)
-        due, self._period, sureness = tracker.next_beat(beam, time + 0.04, beats, self._counts)
-        heard = len(self._listened)
-        if heard < _FEWEST_ONSETS or sureness < _SURE * min(2 - 2 * heard / _MOST_ONSETS, 1):
+        tracker, heard = self._tracker, len(self._listened)
+        assert tracker
+        coming = tracker.next_beat(time + 0.04)
+        if heard < _FEWEST_ONSETS or coming.sureness < _SURE * min(2 - 2 * heard / _MOST_ONSETS, 1):
             return None
-        count = int(self._counts[:beats].argmax())
-        position = (count - beats if count else 0) - min((due - time) / self._period, 1.0)
+        self._period = coming.period
+        beat = -(-coming.into_bar % (bar_ticks(self.meter) // GRID))
+        position = beat - min((coming.time - time) / self._period, 1.0)
         self.start(time, position, pickup=True)
         # Once the band is in, it does not change its mind about which pulse is the beat.
-        self._beam = beam[np.abs(np.log(beam[:, PERIOD] / self._period)) < 0.15]
+        self._tracker = tracker
+        tracker.keep_tempo(self._period)
         self._steer(time)
         return position

@@ -41,7 +41,7 @@ def warm_up(models: Models) -> None:
     with subprocess.Popen(helper) if is_first_start() else contextlib.nullcontext():
         _rehearse(models, "melody", "ballad", "fixed", 100)
     _rehearse_second_half(models)
-    _rehearse(models, "melody", "pop", "follow", None)  # only with no hint does `beats` run
+    _rehearse(models, "melody", "pop", "follow", None)
     gc.collect()
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
     sys.setswitchinterval(0.0002)

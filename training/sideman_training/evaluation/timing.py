@@ -10,8 +10,7 @@ import numpy as np
 
 from sideman.events import Event
 from sideman.model_store import Models
-from sideman.pulse.follow import FEELS, FollowPulse
-from sideman.pulse.tracker import Feel
+from sideman.pulse.follow import FollowPulse
 from sideman_training import corpora
 from sideman_training.corpora.arrangements import note_messages
 from sideman_training.corpora.sheet import LeadSheet
@@ -31,14 +30,13 @@ def follow(
     models: Models,
     hint: float | None,
     mode: str = "melody",
-    feels: tuple[Feel, ...] = FEELS,
 ) -> list[Event]:
     """With a hint, the band is also told the pickup, as a player would tell it."""
     first = np.interp(performance.notes[0, 0], performance.beats, range(len(performance.beats)))
     first = round(4 * first) / 4
     pickup = (1 - performance.counts[int(first)] - first % 1) % performance.meter.beats
     settings = replace(BASS_ONLY, clock="follow", mode=mode, pickup=float(pickup))
-    pulse = FollowPulse(hint, performance.meter, models, feels)
+    pulse = FollowPulse(hint, performance.meter, models)
     return play(note_messages(performance.notes), pulse, models, settings)
 
 
@@ -59,13 +57,23 @@ def f_measure(performance: Performance, events: Sequence[Event]) -> float:
     return float(mir_eval.beat.f_measure(true, played, WINDOW)) if len(played) else 0.0
 
 
-def in_time_early(performance: Performance, events: Sequence[Event]) -> bool:
-    """Whether a run of eight beats that match the true ones begins within four bars."""
+def in_time_early(performance: Performance, events: Sequence[Event]) -> tuple[bool, bool]:
+    """At the written tempo; and at that, double or half."""
     played = times_of(of_type(events, "beat"))
-    first = int(np.searchsorted(performance.beats, performance.notes[0, 0] - WINDOW))
-    for start in range(first, first + 4 * performance.meter.beats + 1):
-        true = performance.beats[start : start + _IN_TIME_BEATS]
-        run = played[played >= true.min(initial=np.inf) - WINDOW][:_IN_TIME_BEATS]
+    readings = [(performance.beats, played)]
+    for first in range(2):
+        readings += [(performance.beats[first::2], played), (performance.beats, played[first::2])]
+    beats = performance.beats[performance.beats >= performance.notes[0, 0] - WINDOW]
+    start, end = beats[: 4 * performance.meter.beats + 1][[0, -1]]
+    matches = [_matches_early(*reading, start, end) for reading in readings]
+    return matches[0], any(matches)
+
+
+def _matches_early(beats: np.ndarray, played: np.ndarray, start: float, end: float) -> bool:
+    """Whether a run of eight beats that match the true ones begins between those times."""
+    for first in np.flatnonzero((beats >= start) & (beats <= end)):
+        true = beats[first : first + _IN_TIME_BEATS]
+        run = played[played >= true[0] - WINDOW][:_IN_TIME_BEATS]
         if len(run) == len(true) == _IN_TIME_BEATS and np.abs(run - true).max() <= WINDOW:
             return True
     return False
@@ -91,7 +99,7 @@ def _simulated_row(sheets: Sequence[LeadSheet], models: Models) -> dict[str, flo
             (
                 f_measure(drifting, events),
                 f_measure(steady, follow(steady, models, opening_tempo(steady))),
-                in_time_early(steady, follow(steady, models, None)),
+                *in_time_early(steady, follow(steady, models, None)),
             )
         )
         followed.append(score(sheet, drifting.beats, chords_in(events)))
@@ -100,7 +108,7 @@ def _simulated_row(sheets: Sequence[LeadSheet], models: Models) -> dict[str, flo
         )
     row = dict(
         zip(
-            ("F, drifting", "F, steady", "no hint, in time by bar 5"),
+            ("F, drifting", "F, steady", "no hint, in time by bar 5", "or at double or half"),
             np.mean(figures, 0),
             strict=True,
         )

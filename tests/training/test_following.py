@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import torch
+
+from sideman.music.meter import Meter
+from sideman.pulse import tempo
+from sideman.pulse.accents import ACCENTS
+from sideman.pulse.grid import GRID
+from sideman.pulse.hypotheses import Heard
+from sideman.pulse.tracker import Tracker, Trust
+from sideman.runtime import open_session
+from sideman_export.export import to_onnx
+from sideman_training import loop
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.evaluation.timing import in_time_early
+from sideman_training.following import examples, rubato
+from sideman_training.following.network import FollowerNetwork
+from sideman_training.performances import simulated
+
+ONSETS = (np.array([0, 1.5, 2, 3, 4]) + 8 * np.arange(16)[:, None]).ravel()
+NOTES = np.column_stack([ONSETS, ONSETS + 0.5, 60 + np.arange(len(ONSETS)) % 5])
+SHEET = LeadSheet("dotted", "dotted", [Meter()] * 32, NOTES, [], 100)
+
+
+def test_a_trained_network_leads_the_tracker_to_the_beat(tmp_path):
+    torch.manual_seed(0)
+    network, random = FollowerNetwork(16), np.random.default_rng(0)
+    batch = examples.training_batch({"pop909": [SHEET]}, random)
+    lessons = loop.Lessons(lambda _: batch, {"all": batch})
+    before = loop.validate(network, lessons.validation)["all"]
+    after = loop.fit(network, lessons, loop.Plan(30, 0.02))["all"]
+    assert after["rhythm"] < before["rhythm"] / 2
+    assert after["timing"] < before["timing"]
+
+    to_onnx(network.eval(), tmp_path / "follower.onnx")
+    heard = Heard(np.zeros(1), np.array([60]), np.zeros(ACCENTS, int), 4 * GRID, False, False, True)
+    ticks = np.arange(0, 4 * GRID, GRID // 2)
+    session = open_session(tmp_path / "follower.onnx")
+    tracker = Tracker(session, heard, np.full(8, 0.62), ticks, np.ones(8))
+    for onset, _, pitch in NOTES[1:15]:
+        tracker.hear(0.6 * onset, int(pitch), None, Trust())
+    beat = tracker.next_beat(12.1)
+    assert (beat.time, beat.into_bar) == (pytest.approx(12.6, abs=0.04), 1)
+
+
+@pytest.mark.parametrize(("position", "step"), [(0, 6), (18, 30), (-7, 200)])
+def test_the_density_of_an_onset_adds_up_to_one(position, step):
+    timing = np.random.default_rng(step).uniform(0, 1e-3, (tempo.MANNERS, tempo.TIMING))
+    timing[:, 0] = 0.2, 0.3, 0.5
+    filters = tempo.new_filters(0.0, np.array([0.5]))[0]
+    densities = [tempo.density(filters, timing, position, step, t) for t in np.arange(-3, 9, 0.004)]
+    assert 0.004 * sum(densities) == pytest.approx(1, abs=0.01)
+
+
+def test_rubato_is_sometimes_steady_and_never_stops_time():
+    random = np.random.default_rng(0)
+    players = np.array([rubato.beat_lengths(ONSETS, 4, 0.08, random) for _ in range(200)])
+    assert 0.1 < (np.ptp(players, axis=1) == 0).mean() < 0.4
+    assert 0.5 < players.min() <= players.max() < 3
+
+
+@pytest.mark.parametrize(
+    ("first", "length", "verdict"),
+    [
+        (3, 1, (True, True)),
+        (17, 1, (False, False)),
+        (3, 2, (False, True)),
+        (3.5, 0.5, (False, True)),
+        (3.5, 1, (False, False)),
+    ],
+)
+def test_what_counts_as_coming_in_on_time(first, length, verdict):
+    steady = simulated(SHEET, np.random.default_rng(0))
+    events = [{"type": "beat", "time": 1 + 0.6 * at} for at in np.arange(first, 60, length)]
+    assert in_time_early(steady, events) == verdict

@@ -1,0 +1,107 @@
+"""Passages to batches for the network, through the beat tracker's own features."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from sideman.jit import jit
+from sideman.pulse import hypotheses, tempo
+from sideman.pulse.accents import ACCENTS, Accents
+from sideman.pulse.base import Onset
+from sideman.pulse.grid import GRID, bar_ticks, from_first_bar, step_number
+from sideman.pulse.hypotheses import Heard, Hypotheses
+from sideman_training.corpora.sheet import LeadSheet
+from sideman_training.following import passages, sources
+from sideman_training.following.passages import Passage
+from sideman_training.following.sources import SOURCES, Pieces
+from sideman_training.loop import Batch, Example, Lessons, stacked
+
+_ONSETS = (48, 96, 128)  # of an example; no more than a hypothesis remembers
+_BATCH_ONSETS = 4000
+_TRIED = 24  # of the ticks that a step passes, a sample of which stands for all
+
+
+@jit
+def _follow(heard: Heard, grades: np.ndarray, steps: np.ndarray, rows: Hypotheses) -> np.ndarray:
+    """Fill each row from the last, as the tracker would. Return what each next step spans."""
+    spans, total = np.zeros((len(steps) - 1, tempo.SPANS), np.float32), len(heard.times)
+    for at in range(len(spans)):
+        past = slice(total - 1 - at, total)
+        so_far = Heard(heard.times[past], heard.pitches[past], grades[at], *heard[3:])
+        hypotheses.extend(rows, at, steps[at], 0, so_far, rows, at + 1)
+        for span in range(tempo.SPANS):
+            spans[at, span] = tempo.span_size(rows.positions[at + 1, 0], steps[at + 1], span)
+    return spans
+
+
+def example(
+    passage: Passage, random: np.random.Generator, *, two_hands: bool, hinted: bool
+) -> Example:
+    accents, firsts, grades = Accents(), list[int](), []
+    for at, (time, _, pitch, velocity) in enumerate(passage.notes.tolist()):
+        onset = Onset(time, int(pitch), int(velocity))
+        if not accents.joins(onset) and len(firsts) <= max(_ONSETS):
+            firsts.append(at)
+            grades.append(accents.close(onset) or [0] * ACCENTS)
+    times, beats, pitches, _ = passage.notes[firsts].T
+    ticks, bar = np.maximum.accumulate(np.rint(GRID * beats).astype(int)), bar_ticks(passage.meter)
+    backwards = times[::-1].copy(), pitches[::-1].astype(int)
+    heard = Heard(*backwards, np.array(grades[0]), bar, passage.meter.compound, two_hands, hinted)
+    steps, rows = np.diff(ticks, prepend=ticks[0]), hypotheses.blank(len(ticks))
+    rows.positions[0, 0] = from_first_bar(ticks[0], bar)
+    rows.filters[:1] = tempo.new_filters(times[0], np.array([passage.period]))
+    spans = _follow(heard, np.array(grades), steps, rows)
+
+    taken, filters = steps[1:, None], rows.filters[1:]
+    stride = np.maximum(taken / _TRIED, 1)
+    passed = ((np.arange(_TRIED) + random.random(taken.shape)) * stride).astype(int)
+    tried = step_number(np.hstack([taken, passed]), bar)
+    each = np.arange(1, len(ticks))[:, None]
+    lateness = (times[1:, None] - filters[..., tempo.TIME]) / filters[..., tempo.PERIOD]
+    return {
+        "tokens": rows.tokens[1:],
+        "cues": rows.cues[1:],
+        "steps": tried,  # the one taken, then some that were passed
+        "passed": np.float32(np.hstack([np.ones(taken.shape), stride * (passed < taken)])),
+        "landings": rows.landings[each, tried],
+        "forecasts": rows.forecasts[each, tried],
+        "spans": spans,
+        "lateness": np.float32(lateness - taken / GRID),
+        "grades": np.array(grades[1:]),
+        "weight": np.ones(len(taken), np.float32),
+    }
+
+
+def _examples(pieces: Pieces, onsets: int, random: np.random.Generator) -> Iterator[Example]:
+    shares = np.array([SOURCES[name].share for name in pieces])
+    while True:
+        name = list(pieces)[random.choice(len(shares), p=shares / shares.sum())]
+        source, piece = SOURCES[name], pieces[name][random.integers(len(pieces[name]))]
+        passage = passages.excerpt(source, piece, onsets, random)
+        hinted, two_hands = random.random() > source.unhinted, source.two_hands
+        if len(np.unique(passage.notes[:, 1])) < 16:
+            continue
+        if hinted and random.random() < (0.3 if two_hands else 0.08):
+            passage = passages.rewritten(passage, random)
+        if isinstance(piece, LeadSheet) or (two_hands and random.random() < 0.65):
+            passage = passages.with_rubato(passage, 0.08 if two_hands and hinted else 0.025, random)
+        told = passage.period * random.lognormal(0, random.choice([0.01, 0.05, 0.06]))
+        two_hands ^= random.random() < 0.2  # the mode does not always say how many hands play
+        yield example(passage._replace(period=told), random, two_hands=two_hands, hinted=hinted)
+
+
+def training_batch(pieces: Pieces, random: np.random.Generator) -> Batch:
+    onsets = random.choice(_ONSETS)
+    return stacked(list(islice(_examples(pieces, onsets, random), _BATCH_ONSETS // onsets)))
+
+
+def lessons(data: Path, random: np.random.Generator) -> Lessons:
+    train, held_out = (sources.read(data, split, random) for split in ("train", "validation"))
+    validation = {
+        name: stacked(list(islice(_examples({name: pieces}, _ONSETS[0], random), 96)))
+        for name, pieces in held_out.items()
+    }
+    return Lessons(partial(training_batch, train), validation)
