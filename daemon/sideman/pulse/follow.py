@@ -10,9 +10,10 @@ from sideman.model_store import Models
 from sideman.music.meter import Meter
 from sideman.pulse.accents import ACCENTS, Accents
 from sideman.pulse.base import Onset, Pulse
+from sideman.pulse.consensus import Beat
 from sideman.pulse.grid import GRID, bar_ticks, from_first_bar
 from sideman.pulse.hypotheses import Heard
-from sideman.pulse.tracker import Beat, Tracker, Trust
+from sideman.pulse.tracker import Tracker, Trust
 
 _TUNE = Trust(rhythm=0.85, accent=0.2, miscount=3e-4, slip=3e-4, loyalty=0.3, floor=1e-4)
 _TWO_HANDS = Trust(rhythm=0.9, accent=0.35, miscount=1e-3, slip=1e-4, loyalty=0.1, floor=1e-5)
@@ -136,16 +137,11 @@ class FollowPulse(Pulse):
         *,
         hinted: bool,
     ) -> None:
-        bar, grades = bar_ticks(self.meter), np.zeros(ACCENTS, int)
-        heard = Heard(
-            np.array([time], float),
-            np.array([0]),
-            grades,
-            bar,
-            self.meter.compound,
-            self.two_hands,
-            hinted,
+        bar, onset = (
+            bar_ticks(self.meter),
+            (np.array([time], float), np.array([0]), np.zeros(ACCENTS, int)),
         )
+        heard = Heard(*onset, bar, self.meter.compound, self.two_hands, hinted)
         self._tracker = Tracker(self._session, heard, periods, from_first_bar(ticks, bar), weights)
 
     def _track_any_tempo(self, time: float) -> None:
@@ -165,7 +161,8 @@ class FollowPulse(Pulse):
         assert self._tracker
         beat, last = self._played
         position = min(self.position_at(time), beat + 1 - 1e-4)
-        coming = self._tracker.next_beat(max(last + _SHORTEST_BEAT * self._period, time - 0.1))
+        after = max(last + _SHORTEST_BEAT * self._period, time - 0.1)
+        coming = self._tracker.next_beat(after, steadiness=100.0 ** (1 - 2 * self.give))
         steady = last + self._period
         # A steady band moves only part of the way to the player in one beat.
         due = steady + (coming.time - steady) * min(0.2 + 1.6 * self.give, 1)
@@ -202,9 +199,9 @@ class FollowPulse(Pulse):
         self._period = coming.period
         beat = -(-coming.into_bar % (bar_ticks(self.meter) // GRID))
         position = beat - min((coming.time - time) / self._period, 1.0)
-        self.start(time, position, pickup=True)
+        super().start(time, position, pickup=True)
+        self._steer_from(time, position)
         # Once the band is in, it does not change its mind about which pulse is the beat.
-        self._tracker = tracker
         tracker.keep_tempo(self._period)
         self._steer(time)
         return position

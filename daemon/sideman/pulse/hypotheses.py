@@ -88,8 +88,9 @@ def extend(
 
 @jit
 def _open(rows: Hypotheses, heard: Heard) -> None:
+    still = 0 * heard.bar  # for a literal, Numba would compile `extend` a second time
     for row in range(len(rows.positions)):
-        extend(rows, row, 0, 0, heard, rows, row)
+        extend(rows, row, still, still, heard, rows, row)
 
 
 def first(heard: Heard, periods: np.ndarray, positions: np.ndarray) -> Hypotheses:

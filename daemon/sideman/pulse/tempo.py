@@ -4,6 +4,8 @@ The first expects a steady beat and the second a drifting tempo. The third expec
 takes time and then goes on as before.
 """
 
+from typing import Any
+
 import numpy as np
 
 from sideman.jit import jit
@@ -88,14 +90,21 @@ def expected(
     return filtered[TIME] + beats * filtered[PERIOD], variance * filtered[PERIOD] ** 2
 
 
+def student(error: Any, variance: Any) -> Any:
+    """Student's t with five degrees of freedom, for numbers here and tensors in training."""
+    return 0.3796 / ((1 + error**2 / (5 * variance)) ** 3 * variance**0.5)
+
+
+_student = jit(student)
+
+
 @jit
 def density(
     filters: np.ndarray, timing: np.ndarray, position: int, step: int, time: float
 ) -> float:
-    """Of that onset's time, a second: Student's t with five degrees of freedom in each manner."""
+    """Of that onset's time, a second, over all manners."""
     total = 0.0
     for manner in range(MANNERS):
         due, variance = expected(filters[manner], timing[manner], position, step)
-        tail = 1 + (time - due) ** 2 / (5 * variance)
-        total += timing[manner, 0] * 0.3796 / (tail**3 * np.sqrt(variance))
+        total += timing[manner, 0] * _student(time - due, variance)
     return total

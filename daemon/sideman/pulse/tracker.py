@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.jit import jit
-from sideman.pulse import hypotheses, tempo
+from sideman.pulse import consensus, hypotheses, tempo
 from sideman.pulse.accents import ACCENTS
+from sideman.pulse.consensus import Beat
 from sideman.pulse.grid import GRID, step_number
 from sideman.pulse.hypotheses import Heard, Hypotheses
 from sideman.pulse.recall import REMEMBERED
-from sideman.pulse.tempo import ELASTIC, FREE, MANNERS, PERIOD, TIME
+from sideman.pulse.tempo import ELASTIC, FREE, PERIOD, TIME
 from sideman.runtime import Session
 
 _EACH_ACCENT = np.arange(ACCENTS)
@@ -34,16 +35,6 @@ class Trust(NamedTuple):
     size: int = 20  # of the beam
 
 
-class Beat(NamedTuple):
-    time: float
-    period: float
-    sureness: float  # the share of the beam that agrees
-    spread: float  # seconds by which the player may be off that time
-    note_chance: float  # of an onset on it, if none comes before
-    into_bar: int  # beats
-    sureness_of_bar: float
-
-
 class Tracker:
     def __init__(
         self,
@@ -54,7 +45,7 @@ class Tracker:
         weights: np.ndarray,
     ) -> None:
         """A hypothesis for each of the periods, positions and weights that the first onset has."""
-        self._session, self.heard = session, heard
+        self._session, self._heard = session, heard
         periods, positions, weights = (each[weights > 0] for each in (periods, positions, weights))
         self._rows = hypotheses.first(heard, periods, positions)
         self._weights = weights / weights.sum()
@@ -62,20 +53,20 @@ class Tracker:
 
     def hear(self, time: float, pitch: int, grades: list[int] | None, trust: Trust) -> None:
         """Take in an onset, and the `grades` of the last."""
-        old = self.heard
+        old = self._heard
         if grades:
             self._weights *= np.exp(trust.accent * self._accents[:, _EACH_ACCENT, grades].sum(1))
-        self.heard = old._replace(
+        self._heard = old._replace(
             times=np.concatenate(([time], old.times[: REMEMBERED - 1])),
             pitches=np.concatenate(([pitch], old.pitches[: REMEMBERED - 1])),
             grades=np.array(grades) if grades else old.grades,
         )
         weights, moves = _children(
-            self._rows, self._weights, self._hazards, self._timing, self.heard, trust
+            self._rows, self._weights, self._hazards, self._timing, self._heard, trust
         )
         rows, parents = hypotheses.blank(trust.size), np.empty(trust.size, np.int64)
         kept = _merge(
-            self._rows, weights, moves, (-weights).argsort(), self.heard, trust, rows, parents
+            self._rows, weights, moves, (-weights).argsort(), self._heard, trust, rows, parents
         )
         self._rows = Hypotheses(*(each[: len(kept)] for each in rows))
         self._weights = kept / kept.sum()
@@ -85,12 +76,11 @@ class Tracker:
         """Give up the hypotheses that take another pulse for the beat."""
         self._weights *= 1e-12 + (abs(np.log(self._rows.filters[:, FREE, PERIOD] / period)) < 0.15)
 
-    def next_beat(self, after: float) -> Beat:
-        """The most agreed-on first beat past that time."""
-        return Beat(
-            *_next_beat(
-                self._rows, self._weights, self._hazards, self._timing, self.heard.bar, after
-            )
+    def next_beat(self, after: float, steadiness: float = 1.0) -> Beat:
+        """The most agreed-on first beat past that time. `steadiness` scales that manner's odds."""
+        said = self._hazards, self._timing
+        return consensus.next_beat(
+            self._rows, self._weights, *said, self._heard.bar, after, steadiness
         )
 
     def _ask(self, state: np.ndarray) -> None:
@@ -121,7 +111,8 @@ def _children(
     most = len(weights) * (_MOST_STEPS + 1) + bar
     odds, moves = np.zeros(most), np.zeros((most, 3), np.int64)
     gap = time - heard.times[1]
-    ornament = 12 * np.exp(-gap / 0.06) + 0.6 * np.exp(-gap / 0.5)
+    # A note that takes no step mostly comes at once, but a stray one may come at any time.
+    ornament = 0.7 * np.exp(-gap / 0.06) / 0.06 + 0.3 * np.exp(-gap / 0.5) / 0.5
     made = best = 0
     for row in range(len(weights)):
         odds[made], moves[made, 0] = weights[row] * hazards[row, 0] ** trust.rhythm * ornament, row
@@ -164,7 +155,7 @@ def _merge(
     """Fill `new` with the heaviest children, and return their weights. Those that agree on the
     place and the tempo become one."""
     weights = np.zeros(len(parents))
-    filters, cues = np.empty((MANNERS, 5)), np.empty(tempo.TEMPO_CUES, np.float32)
+    filters, cues = np.empty(old.filters.shape[1:]), np.empty(tempo.TEMPO_CUES, np.float32)
     size = 0
     for child in order[: 4 * len(parents)]:
         if odds[child] < odds[order[0]] * _NEGLIGIBLE:
@@ -187,61 +178,3 @@ def _merge(
         if row < size:
             weights[row] += odds[child] * np.exp(-trust.loyalty * dissents)
     return weights[:size]
-
-
-@jit
-def _next_beat(
-    rows: Hypotheses,
-    weights: np.ndarray,
-    hazards: np.ndarray,
-    timing: np.ndarray,
-    bar: int,
-    after: float,
-) -> tuple[float, float, float, float, float, int, float]:
-    size = MANNERS * len(weights)
-    odds, times, periods = np.zeros(size), np.zeros(size), np.ones(size)
-    variances, notes, counts = np.zeros(size), np.zeros(size), np.zeros(size, np.int64)
-    everyone = heaviest = 0.0
-    for at in range(size):
-        row, manner = divmod(at, MANNERS)
-        heaviest = max(heaviest, weights[row] * timing[row, manner, 0])
-        if weights[row] * timing[row, manner, 0] < 1e-3 * heaviest:
-            continue
-        filtered, said, position = (
-            rows.filters[row, manner],
-            timing[row, manner],
-            rows.positions[row, 0],
-        )
-        step, times[at] = -3 * GRID - position % GRID, after
-        while times[at] <= after:  # in strides that cannot overshoot
-            step += GRID * max(
-                int((after - times[at]) / (1 + tempo.MOST_DELAY) / filtered[PERIOD]), 1
-            )
-            times[at], variances[at] = tempo.expected(filtered, said, position, step)
-        odds[at] = weights[row] * said[0]
-        periods[at], counts[at] = filtered[PERIOD], (position + step) % bar // GRID
-        notes[at] = hazards[row, step_number(step, bar)] if step > 0 else 0.0
-        everyone += odds[at]
-
-    def agreement(first: int, at: int) -> float:
-        same_tempo = abs(periods[at] / periods[first] - 1) < 0.15
-        return odds[at] * (same_tempo and abs(times[at] - times[first]) < 0.08)
-
-    leader, most = 0, 0.0
-    for first in range(size):
-        if odds[first] > everyone / (2 * size):
-            total = 0.0
-            for at in range(size):
-                total += agreement(first, at)
-            if total > most:
-                leader, most = first, total
-    late = period = variance = note = 0.0
-    by_count, count = np.zeros(bar // GRID), counts[leader]
-    for at in range(size):
-        share, off = agreement(leader, at) / most, times[at] - times[leader]
-        late, period = late + share * off, period + share * periods[at]
-        variance, note = variance + share * (variances[at] + off**2), note + share * notes[at]
-        by_count[counts[at]] += share
-        count = counts[at] if by_count[counts[at]] > by_count[count] else count
-    spread = np.sqrt(max(variance - late**2, 0.0))
-    return times[leader] + late, period, most / everyone, spread, note, count, by_count[count]

@@ -11,8 +11,11 @@ from sideman.engine import Engine
 from sideman.jit import is_first_start
 from sideman.model_store import Models
 from sideman.music import midi
+from sideman.music.meter import Meter
 from sideman.music.style import load_style
+from sideman.pulse.base import Onset
 from sideman.pulse.choose import pulse_for
+from sideman.pulse.follow import FollowPulse
 from sideman.settings import Settings
 
 _PHRASE = [
@@ -28,19 +31,21 @@ def _rehearse(models: Models, mode: str, style: str, clock: str, bpm: float | No
         pass
 
 
-def _rehearse_second_half(models: Models) -> None:
-    _rehearse(models, "piano", "chorale", "follow", 100)
+def _rehearse_following(models: Models) -> None:
+    pulse = FollowPulse(100, Meter(), models)
+    for time, (_, pitch, velocity) in _PHRASE[::2]:
+        pulse.hear(Onset(time, pitch, velocity), 0.0, may_start=True)
 
 
 def warm_up(models: Models) -> None:
     """Every model and compiled function that a live change of mode, style or clock may need."""
     # Where SciPy is installed Numba loads its BLAS, which no code here uses: 15 MB and 0.1 s.
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-    # Numba compiles on one core, so another process puts the second half in the cache meanwhile.
+    # Numba compiles on one core, so another process puts the tracker in the cache meanwhile.
     helper = [sys.executable, "-P", "-m", __name__]
     with subprocess.Popen(helper) if is_first_start() else contextlib.nullcontext():
         _rehearse(models, "melody", "ballad", "fixed", 100)
-    _rehearse_second_half(models)
+        _rehearse(models, "piano", "chorale", "fixed", 100)
     _rehearse(models, "melody", "pop", "follow", None)
     gc.collect()
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
@@ -49,4 +54,4 @@ def warm_up(models: Models) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _rehearse_second_half(Models())
+    _rehearse_following(Models())

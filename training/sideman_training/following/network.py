@@ -8,7 +8,16 @@ from sideman.pulse.accents import ACCENTS, GRADES
 from sideman.pulse.grid import GRID, MOST_BEATS, STEPS
 from sideman.pulse.hypotheses import CUES, TOKENS, VOCABULARY
 from sideman.pulse.recall import FORECASTS
-from sideman.pulse.tempo import DELAYS, MANNERS, MOST_DELAY, SPANS, STEADY, TIMING, VARIANCES
+from sideman.pulse.tempo import (
+    DELAYS,
+    MANNERS,
+    MOST_DELAY,
+    SPANS,
+    STEADY,
+    TIMING,
+    VARIANCES,
+    student,
+)
 from sideman_training.loop import Batch, Network, surprise, weighted
 
 _PLACES = MOST_BEATS * GRID
@@ -66,7 +75,7 @@ class FollowerNetwork(Network):
         timing, spans = self._timing(said), batch["spans"][..., None, :]
         error = batch["lateness"] - (timing[..., DELAYS:VARIANCES] * spans).sum(-1)
         variance = (timing[..., VARIANCES:] * spans).sum(-1) + 1e-9
-        fits = timing[..., 0] * 0.3796 / ((1 + error**2 / (5 * variance)) ** 3 * variance.sqrt())
+        fits = timing[..., 0] * student(error, variance)
         time = -(fits.sum(-1) + 1e-9).log() * (batch["steps"][..., 0] > 0)
         accent = surprise(accents.unflatten(-1, (ACCENTS, GRADES)), batch["grades"]).sum(-1)
         figures = {"rhythm": rhythm, "timing": time, "accents": accent}
