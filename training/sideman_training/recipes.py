@@ -147,7 +147,7 @@ def _verse(job: Job, network: Network) -> Lessons:
 
 RECIPES = {
     "harmony": Recipe(
-        partial(ChordNetwork, dropout=0.1), _harmony, tuple(corpora.CORPORA), 80, 7000, decay=0.12
+        partial(ChordNetwork, dropout=0.1), _harmony, tuple(corpora.CORPORA), 80, 8000, decay=0.12
     ),
     "hands": Recipe(
         partial(PianoNetwork, dropout=0.1),

@@ -10,6 +10,8 @@ import torch
 
 from sideman.errors import SidemanError
 from sideman_training import corpora, loop, progressions
+from sideman_training.networks.chord_network import ChordNetwork
+from sideman_training.networks.teacher import with_teacher
 from sideman_training.recipes import RECIPES, Job
 from sideman_training.team import Team
 from sideman_training.words import teaching
@@ -37,7 +39,9 @@ def write_record(weights: Path, record: dict[str, Any]) -> Path:
 
 def _train_network(model: str, job: Job, plan: loop.Plan, width: int, path: Path) -> dict[str, Any]:
     network = RECIPES[model].network(width)
-    figures = loop.fit(network, RECIPES[model].lessons(job, network), plan)
+    lessons = RECIPES[model].lessons(job, network)
+    learner = with_teacher(network, lessons, plan) if isinstance(network, ChordNetwork) else network
+    figures = loop.fit(learner, lessons, plan)
     size = sum(weights.numel() for weights in network.parameters())
     record = {"width": width, "steps": plan.steps, "parameters": size, "validation": figures}
     if isinstance(network, WordNetwork):

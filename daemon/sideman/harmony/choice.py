@@ -24,7 +24,7 @@ class Taste(NamedTuple):
     """What a chord is worth beside its probability. Tuned on validation songs."""
 
     fit: float = 0.3  # for holding the coming melody
-    stay: tuple[float, ...] = (-0.02, 0.12, 0.17, 0.25)  # by beat strength; last, with no clock
+    stay: tuple[float, ...] = (-0.02, 0.08, 0.12, 0.2)  # by beat strength; last, with no clock
     progression: float = 0.12  # the exponent on the chain's prediction
     colour_fit: float = 0.6  # how far a melody note may pull in a sixth or seventh
     corrects: bool = True  # False: choose before the note on the beat, as a slow system must

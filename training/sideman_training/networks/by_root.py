@@ -16,6 +16,8 @@ from sideman_training.loop import UNKNOWN, Batch, Network, surprise, weighted
 Q = len(VOCABULARY)
 LAYERS = 2
 _MIXED_CHANNELS = 12
+_TRIAD_SHARE = 0.6  # of a chord's loss
+_TRUST_IN_TEACHER = 2.0  # against the written chord's 1
 
 
 class ByInterval(nn.Module):
@@ -37,33 +39,36 @@ class ByInterval(nn.Module):
 class Layer(nn.Module):
     """Memory within each root, then an exchange between roots."""
 
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int, dropout: float, directions: int) -> None:
         super().__init__()
-        self.gru = nn.GRU(width, width)
+        self.gru = nn.GRU(width, width // directions, bidirectional=directions == 2)
         self.narrow = nn.Linear(width, _MIXED_CHANNELS)
         self.mix = ByInterval(_MIXED_CHANNELS, width)
         self.dropout = dropout
 
-    def forward(self, hidden: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        remembered, state = self.gru(hidden.reshape(-1, *state.shape[1:]), state)
+    def forward(self, hidden: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
+        steps = hidden[None] if hidden.ndim == 2 else hidden.flatten(1, 2)
+        remembered, after = self.gru(steps, state)
         remembered = remembered.view_as(hidden)
         if self.training:  # one mask for all beats and roots is far cheaper to draw than one each
             remembered = remembered * functional.dropout(
                 torch.ones_like(hidden[:1, :, :1]), self.dropout
             )
         hidden = hidden + remembered
-        return hidden + torch.relu(self.mix(self.narrow(hidden))), state
+        return hidden + torch.relu(self.mix(self.narrow(hidden))), after
 
 
 class ByRoot(Network):
     in_kind: Tensor
 
-    def __init__(self, channels: int, context: int, width: int, dropout: float) -> None:
+    def __init__(
+        self, channels: int, context: int, width: int, dropout: float, directions: int = 1
+    ) -> None:
         super().__init__()
         self.width = width
         self.hear = ByInterval(channels, width)
         self.place = nn.Linear(context, width)
-        self.layers = nn.ModuleList(Layer(width, dropout) for _ in range(LAYERS))
+        self.layers = nn.ModuleList(Layer(width, dropout, directions) for _ in range(LAYERS))
         self.norm = nn.LayerNorm(width)
         self.register_buffer("in_kind", torch.from_numpy(IN_KIND), persistent=False)
 
@@ -81,24 +86,34 @@ class ByRoot(Network):
 
         One step of one song leaves out the first two axes, which makes for a far smaller graph.
         """
-        if state is None:
-            state = pitches.new_zeros(LAYERS, 12 * pitches.shape[1], self.width)
         hidden = torch.relu(self.hear(pitches) + self.place(context.unsqueeze(-2)))
         states = []
         for index, layer in enumerate(self.layers):
-            hidden, layer_state = layer(hidden, state[index : index + 1])
+            hidden, layer_state = layer(hidden, None if state is None else state[index : index + 1])
             states.append(layer_state)
         return self.norm(hidden), torch.cat(states)
 
+    def _triads(self, chords: Tensor) -> Tensor:
+        return (chords.unflatten(-1, (12, Q)) @ self.in_kind).flatten(-2)
+
     def chord_figures(self, chord: Tensor, bass: Tensor, batch: Batch) -> dict[str, Tensor]:
-        """Score logits of the chord [12 * Q] and of each root's bass interval [12, 12]."""
+        """Score logits of the chord [12 * Q] and of each root's bass interval [12, 12].
+
+        A batch may also hold the odds of each chord that a teacher has `taught`.
+        """
         labels = batch["chords"][..., 0]
         root, quality = labels.clamp(min=0) // Q, labels.clamp(min=0) % Q
-        triads = (chord.softmax(-1).unflatten(-1, (12, Q)) @ self.in_kind).flatten(-2)
+        triads = self._triads(chord.softmax(-1))
         triad = root * self.in_kind.shape[1] + self.in_kind.argmax(1)[quality]
         triad_loss = surprise((triads + 1e-9).log(), triad)
         root_bass = bass.take_along_dim(root[..., None, None], -2).squeeze(-2)
-        loss = 0.6 * triad_loss + 0.4 * surprise(chord, labels)
+        loss = _TRIAD_SHARE * triad_loss + (1 - _TRIAD_SHARE) * surprise(chord, labels)
+        if "taught" in batch:
+            of_triads = self._triads(batch["taught"]) * (triads + 1e-9).log()
+            of_chords = batch["taught"] * chord.log_softmax(-1)
+            loss = loss - _TRUST_IN_TEACHER * (
+                _TRIAD_SHARE * of_triads.sum(-1) + (1 - _TRIAD_SHARE) * of_chords.sum(-1)
+            )
         return {
             "loss": weighted(loss + 0.15 * surprise(root_bass, batch["bass"]), batch),
             "triad loss": weighted(triad_loss, batch),
