@@ -41,9 +41,7 @@ class _Taught(nn.Module):
 
 def with_teacher(pupil: ByRoot, lessons: Lessons, plan: Plan) -> nn.Module:
     """Train a teacher, a little wider than the pupil and for half as long."""
-    teacher, folder = (
-        _Teacher(6 * max(pupil.width // 5, 1)),
-        plan.folder and plan.folder / "teacher",
-    )
+    teacher = _Teacher(6 * max(pupil.width // 5, 1))
+    folder = plan.folder and plan.folder / "teacher"
     fit(teacher, lessons, plan._replace(steps=max(plan.steps // 2, 1), decay=0.2, folder=folder))
     return _Taught(pupil, teacher)
