@@ -34,8 +34,10 @@ _SHORTEST_BEAT = 0.6  # of the last one's length, so that no beat is doubled
 def _openings(meter: Meter) -> tuple[np.ndarray, np.ndarray]:
     """Where in the bar a tune may begin, and the odds: most do within a beat of the bar line."""
     bar = bar_ticks(meter)
-    ticks = np.arange(0, bar, GRID // (3 if meter.compound else 4))
-    odds = np.select([ticks == 0, ticks % GRID == 0, ticks % 4 == 0], [2, 1, 0.6], 0.06)
+    ticks = np.arange(0, bar, GRID // (3 if meter.compound else 2))
+    if not meter.compound:
+        ticks = np.append(ticks, bar - GRID // 4)
+    odds = np.select([ticks == 0, ticks % GRID == 0, ticks % 4 == 0], [2, 1, 0.6], 0.1)
     return ticks, odds * np.where((ticks < GRID) | (ticks >= bar - GRID), 4, 1)
 
 
