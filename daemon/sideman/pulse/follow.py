@@ -139,10 +139,8 @@ class FollowPulse(Pulse):
         *,
         hinted: bool,
     ) -> None:
-        bar, onset = (
-            bar_ticks(self.meter),
-            (np.array([time], float), np.array([0]), np.zeros(ACCENTS, int)),
-        )
+        bar = bar_ticks(self.meter)
+        onset = np.array([time], float), np.array([0]), np.zeros(ACCENTS, int)
         heard = Heard(*onset, bar, self.meter.compound, self.two_hands, hinted)
         self._tracker = Tracker(self._session, heard, periods, from_first_bar(ticks, bar), weights)
 

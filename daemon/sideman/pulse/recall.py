@@ -36,12 +36,9 @@ def forecast(
             forecasts[landing, _LAST_PHRASE] += 0.5 * (bars == 2 or bars == 4 or bars == 8)
         if apart % GRID or apart == 0 or step < 0:
             continue
-        likeness, run = 1.0, 0
-        while run < min(_LONGEST_MATCH, known - 1 - earlier):
+        likeness, run, longest = 1.0, 0, min(_LONGEST_MATCH, known - 1 - earlier)
+        while run < longest and positions[run + 1] - positions[earlier + run + 1] == apart:
             run += 1
-            if positions[run] - positions[earlier + run] != apart:
-                run -= 1
-                break
             likeness *= 2.2 if pitches[run] == pitches[earlier + run] else 1.2
         in_place, echoes = apart % bar == 0, pitches[0] == pitches[earlier]
         if in_place:

@@ -105,13 +105,20 @@ def embellished(sheet: LeadSheet, random: np.random.Generator) -> LeadSheet:
     return replace(sheet, notes=top_line([*kept.tolist(), *tails.tolist()]))
 
 
+def maybe_swung(
+    beats: np.ndarray, onsets: np.ndarray, meter: Meter, least: float, random: np.random.Generator
+) -> np.ndarray:
+    """Now and then, a tune in eighths has its off-beats moved to `least` of the beat or later."""
+    if not meter.compound and (onsets % 0.5 > 0.01).mean() < 0.1 and random.random() < 0.15:
+        return beats // 1 + np.interp(beats % 1, [0, 0.5, 1], [0, random.uniform(least, 0.7), 1])
+    return beats
+
+
 def performed(sheet: LeadSheet, random: np.random.Generator) -> np.ndarray:
     """The notes with a player's swing, touch and timing error."""
     notes = sheet.notes.copy()
     on, off = notes[:, 0], notes[:, 1]
-    if not sheet.bars[0].compound and (on % 0.5 > 0.01).mean() < 0.1 and random.random() < 0.15:
-        times = notes[:, :2]
-        times[:] = times // 1 + np.interp(times % 1, [0, 0.5, 1], [0, random.uniform(0.58, 0.7), 1])
+    notes[:, :2] = maybe_swung(notes[:, :2], on, sheet.bars[0], 0.58, random)
     touch = random.random()
     if touch < 0.15:  # legato, or the pedal, covers short rests
         off[:-1] = np.minimum(on[1:], off[:-1] + 2)

@@ -58,8 +58,7 @@ def _as_written(sheet: LeadSheet, bpm: float, onsets: int, random: np.random.Gen
     meter = max(set(sheet.bars), key=sheet.bars.count)
     kept, line = _even_bars(beats, sheet.grid[:, 0], meter.beats, onsets, random)
     beats, pitches = beats[kept] - line, sheet.notes[kept, 2]
-    if not meter.compound and (beats % 0.5 > 0.01).mean() < 0.1 and random.random() < 0.15:
-        beats = beats // 1 + np.interp(beats % 1, [0, 0.5, 1], [0, random.uniform(0.6, 0.7), 1])
+    beats = variations.maybe_swung(beats, beats, meter, 0.6, random)
     stress = random.uniform(0, 6) * (random.random() < 0.6)
     stress *= 1.0 * (beats % 1 == 0) + random.random() * (beats % meter.beats == 0)
     velocities = random.normal(80 + stress, random.uniform(1, 9)) + random.uniform(0, 0.5) * pitches

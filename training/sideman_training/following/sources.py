@@ -1,6 +1,7 @@
 """The music that the beat tracker learns from, written and played."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,14 +51,17 @@ def read(data: Path, split: str, random: np.random.Generator) -> Pieces:
     pieces["tunes over chords"] = [
         _over_chords(sheet, random) for each in sheets.values() for sheet in each[:300]
     ]
-    pieces["lieder with piano"] = [
-        replace(sheet, notes=notes[notes[:, 0].argsort()])
-        for sheet, notes in scores.songs_with_piano(data / corpora.CORPORA["lieder"].folder)
-        if sheet.split == split
-    ]
+    pieces["lieder with piano"] = [each for each in _with_piano(data) if each.split == split]
     for name in sorted(SOURCES.keys() - pieces.keys()):
         pieces[name] = list(real_performances(data, name, split))
     return pieces
+
+
+@cache
+def _with_piano(data: Path) -> list[LeadSheet]:
+    """The art songs with all their notes. Every split needs them, and they are slow to read."""
+    songs = scores.songs_with_piano(data / corpora.CORPORA["lieder"].folder)
+    return [replace(sheet, notes=notes[notes[:, 0].argsort()]) for sheet, notes in songs]
 
 
 def _over_chords(sheet: LeadSheet, random: np.random.Generator) -> Performance:
