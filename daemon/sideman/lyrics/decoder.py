@@ -128,7 +128,7 @@ def decode(
             row *= fitting(notes[particle], ends[particle])
             said = np.append(goals[particle], lines[particle])
             row[said] *= np.where(common[said], 0.15, _REPEAT)
-            row[lines[particle, -1:]] = 0
+            row[lines[particle, -1:]] *= _REPEAT**2
         words, mass = _draw(weights, each, random)
         logs[active] += scale[each] + np.log(mass + _NEVER)
         merit[active] += scale[each] + np.log(weights[each, words].astype(float) + _NEVER)

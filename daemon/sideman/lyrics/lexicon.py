@@ -56,7 +56,8 @@ class Lexicon:
         For an unknown word the number of syllables is a guess.
         """
         if self.find(word) is not None:
-            return re.sub(r"\D", "", self.sound(word))
+            sound = self.sound(word)
+            return re.sub(r"\D", "", sound) or ("2" if sound else "")  # "hmm" has no vowel
         spoken = re.sub("(?<=[^aeiouyl])e[sd]?$", "", word.lower())
         return "2" * max(1, len(_VOWEL_GROUP.findall(spoken)))
 

@@ -26,6 +26,12 @@ class LineRequest(NamedTuple):
     lively: float = 0.0
     temperature: float = 1.0
     seed: Sequence[int] = (0,)
+    locked: Sequence[tuple[int, str]] = ()  # words that stay, each with its first note's index
+    following: str = ""  # the line after it, when one is rewritten
+    avoid_words: Sequence[str] = ()  # it ends on none of these
+    avoid_rhymes: Sequence[str] = ()  # nor on a rhyme of these, unless `rhyme_with` is one
+    chorus: bool = False
+    title: str = ""  # words that it sings whole, where they fit best, if it has room
 
 
 def sung_notes(phrase: PhraseEvent) -> tuple[list[int], list[list[float]]]:

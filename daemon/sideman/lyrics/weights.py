@@ -99,6 +99,11 @@ class WordWeights:
         # A pretrained model would otherwise repeat whole lines that it has just read.
         for line in request.context[-_FRESH_ENDINGS:]:
             weights = weights * (self._sounds != hash(self._lexicon.sound(text.words(line)[-1])))
+        for word in request.avoid_words:
+            weights = weights * (self._sounds != hash(self._lexicon.sound(word)))
+        for rhyme in map(self._lexicon.rhyme, request.avoid_rhymes):
+            if rhyme != self._lexicon.rhyme(request.rhyme_with or ""):
+                weights = weights * (self._rhymes != rhyme)[self._rhyme]
         return weights
 
     def by_note(self, request: LineRequest) -> np.ndarray:
