@@ -48,13 +48,17 @@ class BarNetwork(Network):
         places = self.places[:, None].expand(-1, cues.shape[1], -1)
         return self.guide(torch.cat([places, cues, *past.split(STEPS)], -1)) + self.outline(summary)
 
-    def _decode(
-        self, guides: Tensor, last: Tensor, state: Tensor | None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        heard = torch.relu(guides + self.last(last))
-        hidden, state = self.decoder(heard, state)
-        hidden = hidden + heard
-        return self.shape(hidden) + self.lanes(hidden) @ self.shapes.T, hidden, state
+    def _decode(self, heard: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The hidden layer for each step, given its guide plus the step before; and the state."""
+        heard = torch.relu(heard)
+        remembered, state = self.decoder(heard, state)
+        # After a single step they are the same, and the state needs no reshaping in the graph.
+        return (remembered if len(heard) > 1 else state) + heard, state
+
+    def _shape_layer(self) -> tuple[Tensor, Tensor]:
+        """The weight [width, shape] and bias of the logits: a shape's own, plus its lanes'."""
+        weight = self.shape.weight + self.shapes @ self.lanes.weight
+        return weight.T, self.shape.bias + self.shapes @ self.lanes.bias
 
     def _touch(self, hidden: Tensor, lanes: Tensor) -> list[Tensor]:
         """Velocity and timing for each lane, and logits of the step's length."""
@@ -67,10 +71,11 @@ class BarNetwork(Network):
         shape = (self.shapes.sum(1) - 2.01 * played.float() @ self.shapes.T).argmin(-1)
         lanes = self.shapes[shape]
         last = torch.cat([torch.zeros_like(lanes[:1]), lanes[:-1]])
-        logits, hidden, _ = self._decode(self._guides(batch["past"], batch["cues"]), last, None)
+        hidden, _ = self._decode(self._guides(batch["past"], batch["cues"]) + self.last(last), None)
+        weight, bias = self._shape_layer()
         velocity, timing, length = self._touch(hidden, lanes)
         error = 10 * (velocity + 0.5 - batch["velocity"]) ** 2 + 3 * (timing - batch["timing"]) ** 2
-        shape_loss = surprise(logits, shape)
+        shape_loss = surprise(hidden @ weight + bias, shape)
         touch_loss = (error * played).sum(-1) + 0.3 * surprise(
             length, batch["length"]
         ) * played.any(-1)
@@ -82,15 +87,19 @@ class BarNetwork(Network):
     def step(
         self, past: Tensor, cues: Tensor, shape_noise: Tensor, length_noise: Tensor
     ) -> dict[str, Tensor]:
-        """A whole bar, sampled with the Gumbel noise given: the graph that is exported."""
-        guides = self._guides(past[:, None], cues[:, None])
-        last, state = torch.zeros_like(self.shapes[None, :1]), torch.zeros_like(guides[:1])
-        steps = []
-        for guide, noise in zip(guides.split(1), shape_noise.split(1), strict=True):
-            logits, hidden, state = self._decode(guide, last, state)
-            last = self.shapes[(logits + noise).argmax(-1)]
-            steps.append((hidden, last))
-        hidden, lanes = (torch.cat(each)[:, 0] for each in zip(*steps, strict=True))
+        """A whole bar, sampled with the Gumbel noise given: the graph that is exported.
+
+        All that can be is kept out of the loop, since a step's operators are called 16 times.
+        """
+        guides, (weight, bias) = self._guides(past[:, None], cues[:, None]), self._shape_layer()
+        as_last, offsets = self.last(self.shapes), (shape_noise + bias)[:, None]
+        state, shape, steps = torch.zeros(1, 1, self.decoder.hidden_size), None, []
+        for guide, offset in zip(guides.split(1), offsets.split(1), strict=True):
+            hidden, state = self._decode(guide if shape is None else guide + as_last[shape], state)
+            shape = (hidden @ weight + offset).argmax(-1)
+            steps.append((hidden, shape))
+        hidden, shape = (torch.cat(each)[:, 0] for each in zip(*steps, strict=True))
+        lanes = self.shapes[shape]
         velocity, timing, length = self._touch(hidden, lanes)
         length = (length + length_noise).argmax(-1).float()
         return {"lanes": lanes, "velocity": velocity + 0.5, "timing": timing, "length": length}
