@@ -1,11 +1,13 @@
 """Four voices from a network that steps once a sixteenth, kept to the rules of part-writing."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from sideman.band.context import BeatContext
 from sideman.models.runtime import InferenceSession, Step
+from sideman.music.chords import Chord
 from sideman.music.pitch import folded
 
 # A token is a pitch above LOWEST, or REST. The order of choosing is soprano, bass, alto, tenor.
@@ -18,16 +20,42 @@ SIXTEENTHS = 4  # the network knows where in the beat it is
 PITCH = np.arange(LOWEST, LOWEST + PITCHES)  # of each token
 _FORBIDDEN, _OUT_OF_CHORD, _OUT_OF_KEY, _DOUBLED = -1e4, -14.0, -6.0, -1.5
 SOPRANO_RANGE = (60, 81)
+_PERFECT = (0, 7)  # semitones: octaves and fifths
 
 
 def parallel_perfect(old: Sequence[int], new: Sequence[int]) -> bool:
     """Whether two voices move together from a fifth or an octave to the same again."""
     interval = abs(old[0] - old[1]) % 12
     together = (new[0] - old[0]) * (new[1] - old[1]) > 0
-    return together and interval in (0, 7) and interval == abs(new[0] - new[1]) % 12
+    return together and interval in _PERFECT and interval == abs(new[0] - new[1]) % 12
+
+
+@lru_cache(maxsize=512)
+def _harmony_costs(
+    scale: frozenset[int] | None, chord: Chord | None, taken: frozenset[int], *, on_bass: bool
+) -> np.ndarray:
+    """What each token costs for leaving the scale or the chord, or for doubling a `taken` note."""
+    by_class = np.zeros(12)
+    if scale:
+        by_class += _OUT_OF_KEY
+        by_class[list(scale)] = 0
+    if chord:
+        by_class += _OUT_OF_CHORD
+        by_class[[*chord.notes, chord.bass]] = 0
+        by_class[list(taken)] += _DOUBLED
+        if on_bass:
+            by_class[chord.bass] -= _OUT_OF_CHORD
+    return by_class[PITCH % 12]
+
+
+@lru_cache(maxsize=512)
+def _range_costs(low: int, high: int) -> np.ndarray:
+    return np.where((low > PITCH) | (high < PITCH), 2 * _FORBIDDEN, 0)
 
 
 class Choir:
+    """Sings one sixteenth at a time. `temperature` sets how freely it departs from the network."""
+
     def __init__(
         self, session: InferenceSession, noise: np.random.Generator, temperature: float = 0.6
     ) -> None:
@@ -36,22 +64,35 @@ class Choir:
         self._arrays["before"][:] = self._arrays["now"][:] = REST
         self._sung: list[int] = []  # the latest pitches, soprano first
         self.sixteenth = 0
+        self._has_run = False  # on this sixteenth, so that `next_state` is its own
         self.on_root = False  # whether the bass must take a chord's root, as in a cadence
 
     def move_to(self, sixteenth: int) -> None:
         """Commit the steps that have passed. Until then a step can be sung again."""
-        for step in (
-            range(max(self.sixteenth, sixteenth - SIXTEENTHS), sixteenth) if self._sung else ()
-        ):
-            self._arrays["place"][:] = step % SIXTEENTHS
-            self._step.run()
-            self._arrays["before"][:] = self._arrays["now"]
-        self.sixteenth = sixteenth
+        arrays, first = self._arrays, max(self.sixteenth, sixteenth - SIXTEENTHS)
+        for step in range(first, sixteenth) if self._sung else ():
+            self._go_to(step)
+            self.get_ready()
+            arrays["state"][:], arrays["before"][:] = arrays["next_state"], arrays["now"]
+        self._go_to(sixteenth)
+
+    def _go_to(self, sixteenth: int) -> None:
+        if sixteenth != self.sixteenth:
+            self.sixteenth, self._has_run = sixteenth, False
+            self._arrays["place"][0] = sixteenth % SIXTEENTHS
+
+    def get_ready(self) -> None:
+        """Do now what leaving this sixteenth needs, which does not depend on what it sings."""
+        if not self._has_run:
+            self._run()
+
+    def _run(self) -> None:
+        self._step.run(keep_state=False)
+        self._has_run = True
 
     def choose(self, voice: int, costs: np.ndarray) -> int:
         """A pitch for that voice. `costs` has one for each pitch from LOWEST."""
-        self._arrays["place"][:] = self.sixteenth % SIXTEENTHS
-        self._step.run(keep_state=False)
+        self._run()
         worth = self._arrays["logits"][voice, :PITCHES] / self._temperature + costs
         self._arrays["now"][voice] = token = int(
             (worth + self._noise.gumbel(size=PITCHES)).argmax()
@@ -84,19 +125,15 @@ class Choir:
         # Each voice leaves room for those still to be placed.
         high = min(high, chosen[0] - 10 if voice == 3 else chosen[voice - 1] - 1)
         low = max(low, chosen[3] + (7 if voice == 1 else 1)) if voice < 3 else low
-        by_class = np.zeros(12)
-        if context.key:
-            by_class += _OUT_OF_KEY
-            by_class[list(context.scale)] = 0
-        if in_chord and context.chord:
-            by_class += _OUT_OF_CHORD
-            by_class[[*context.chord.notes, context.chord.bass]] = 0
-            by_class[[pitch % 12 for pitch in chosen.values()]] += _DOUBLED
-            if voice == 3 and (self.on_root or context.chord.bass != context.chord.root):
-                by_class[context.chord.bass] -= _OUT_OF_CHORD
-        costs = by_class[PITCH % 12] + 2 * _FORBIDDEN * ((low > PITCH) | (high < PITCH))
+        chord = context.chord if in_chord else None
+        taken = frozenset([pitch % 12 for pitch in chosen.values()] if chord else ())
+        on_bass = bool(voice == 3 and chord and (self.on_root or chord.bass != chord.root))
+        scale = context.scale if context.key else None
+        costs = _harmony_costs(scale, chord, taken, on_bass=on_bass) + _range_costs(low, high)
         for other, pitch in chosen.items() if self._sung else ():
             old = (self._sung[other], self._sung[voice])
+            if pitch == old[0] or abs(old[0] - old[1]) % 12 not in _PERFECT:
+                continue
             for candidate in range(old[1] + (pitch - old[0]) % 12 - 24, LOWEST + PITCHES, 12):
                 if candidate >= LOWEST and parallel_perfect(old, (pitch, candidate)):
                     costs[candidate - LOWEST] += _FORBIDDEN

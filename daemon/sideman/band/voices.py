@@ -13,6 +13,8 @@ from sideman.music.style import Part, Style
 
 
 class Singers(Musician):
+    """A choir that answers each note of the tune, and may move beneath a long one."""
+
     ticks = SIXTEENTHS
 
     def __init__(self, part: Part, style: Style, models: Models, random: Random) -> None:
@@ -33,6 +35,7 @@ class Singers(Musician):
         late = sixteenth < self._choir.sixteenth == self._answered
         self._choir.move_to(sixteenth)
         if late or sixteenth == self._answered or context.melody is None or sixteenth % 2:
+            self._choir.get_ready()  # so that the tune's next note does not wait for it
             return None
         return self._sing(context, context.melody, in_chord=sixteenth % SIXTEENTHS == 0)
 
