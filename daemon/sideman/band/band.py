@@ -66,6 +66,11 @@ def _is_worth_playing(ring: _Ring, position: float) -> bool:
     return ring.start > position - EARLY or ring.end > position + _SHORTEST
 
 
+def _cue_for(musician: Musician, cue: Cue) -> Cue:
+    """The cue without a gap, if the musician has nothing to answer one with."""
+    return cue._replace(gap=False) if cue.gap and GAP not in musician.part.phrases else cue
+
+
 def _in_root_position(chord: Chord | None) -> Chord | None:
     return chord and Chord(chord.root, chord.quality, chord.root)
 
@@ -139,11 +144,15 @@ class Band:
                 for rubbing in ring.notes.keys() & (pitch - 1, pitch + 1):
                     self._off(ring, rubbing, position)
 
+    def has_composed(self, musician: Musician, cue: Cue) -> bool:
+        """Whether `compose` would only look the bar up."""
+        written = self._bars.get(musician)
+        return written is not None and written[0] == _cue_for(musician, cue)
+
     def compose(self, musician: Musician, cue: Cue, bar_line: float) -> Sequence[Hit]:
         """The musician's hits for the bar at `bar_line`, which are written once for each cue."""
-        if cue.gap and GAP not in musician.part.phrases:
-            cue = cue._replace(gap=False)
-        if musician not in self._bars or self._bars[musician][0] != cue:
+        if not self.has_composed(musician, cue):
+            cue = _cue_for(musician, cue)
             kicks: tuple[float, ...] = ()
             for drummer in self.musicians if musician.part.lock else ():
                 if isinstance(drummer, Drummer):

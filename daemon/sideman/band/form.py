@@ -49,7 +49,11 @@ class Form:
 
     def __init__(self, settings: Settings, first_bar: int, playhead: Playhead) -> None:
         self.settings, self._playhead = settings, playhead
-        self.level = settings.intensity or 2
+        self.restart(first_bar)
+
+    def restart(self, first_bar: int) -> None:
+        """Begin another performance, whose first whole bar is that one."""
+        self.level = self.settings.intensity or 2
         self._heard_level = 2
         self._first_bar = first_bar
         self._bar = long_ago = first_bar - 3

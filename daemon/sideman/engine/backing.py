@@ -18,6 +18,7 @@ from sideman.music.keys import Key
 from sideman.music.meter import Meter
 from sideman.music.passages import passage_named
 from sideman.music.song import MOST_BARS, Song
+from sideman.music.tempo import playable_bpm
 from sideman.music.timeline import Place, Timeline
 from sideman.protocol.events import BeatEvent, ChordEvent, Event, KeyEvent
 from sideman.protocol.settings import Settings
@@ -45,7 +46,7 @@ def backing_settings(options: Mapping[str, Any], models: Models) -> Settings:
     if not (song := with_chords(song, models)).has_chords:
         raise SidemanError(f"{song.title or 'the chart'} has no chords")
     by_feel = (bpm for words, bpm in _FEELS.items() if re.search(words, song.feel, re.I))
-    bpm = given.bpm or min(max(song.tempo or next(by_feel, given.style.bpm), 20), 400)
+    bpm = given.bpm or playable_bpm(song.tempo or next(by_feel, given.style.bpm))
     choruses = given.choruses or _usual_passes(given, song)
     settings = Settings.of(
         {**options, "chart" if given.chart else "song": song}

@@ -13,6 +13,11 @@ class CurrentBeat:
         self.played = False
 
     @property
+    def next_number(self) -> int:
+        """The first beat that has not been played."""
+        return self.number + 1 if self.played else self.number
+
+    @property
     def position(self) -> float:
         """Where the clock is now, in beats."""
         return self.clock.position_at(self._log.now)

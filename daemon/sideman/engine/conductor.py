@@ -5,43 +5,40 @@ settled, either at once or when the note that was worth waiting for has come.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
 from sideman.band.active_notes import ActiveNotes
 from sideman.band.band import Band
-from sideman.band.context import outlook
-from sideman.band.form import Cue, Form
+from sideman.band.form import Form
 from sideman.band.guide import Guide
-from sideman.band.loop import Loop, PlayedBeat
+from sideman.band.loop import Loop
 from sideman.band.mixer import Mixer
-from sideman.band.musician import Musician
 from sideman.band.playhead import Playhead
 from sideman.clock.base import Clock
 from sideman.clock.clock_out import ClockOut
 from sideman.clock.scheduler import BEAT, STRIKE, Scheduler
 from sideman.engine.beat import CurrentBeat
 from sideman.engine.ending_by_ear import final_bar, is_left_alone
+from sideman.engine.entry import Entry
+from sideman.engine.planner import Planner
 from sideman.engine.responder import Responder
 from sideman.engine.song_reader import RECOGNISED, SongReader
 from sideman.harmony.choice import ChoiceWeights
-from sideman.harmony.harmonizer import Harmonizer, Written
+from sideman.harmony.harmonizer import Harmonizer
 from sideman.harmony.listener import Listener
 from sideman.models.store import Models
-from sideman.music import midi
 from sideman.music.chords import MINOR, TRIAD_KINDS
 from sideman.music.estimate import Estimate, Source, most_trusted
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
-from sideman.music.pattern import DRUMS
-from sideman.music.song import Changes, Song
+from sideman.music.song import Song
 from sideman.music.tape import EARLY
 from sideman.music.timeline import Place
 from sideman.protocol.events import BeatEvent, EventLog
 from sideman.protocol.settings import Settings
 
-_COUNT_IN = "count-in"
 _USUAL_FREEZE = 4  # bars
 
 
@@ -79,8 +76,12 @@ class Conductor:
         self._guide.set_up(settings)
         self._pending: Settings | None = None  # takes effect on the next beat
         self._meter_is_new = False  # the clock takes the settings' metre on the next bar line
-        self._first_beat, self._counts_in, self._awaits_entry = 0, False, False
-        self._planned_bar: int | None = None
+        self._entry = Entry(self._beat, notes)
+        self._planner = Planner(
+            beat=self._beat, form=self.form, playhead=self.playhead, loop=self.loop,
+            harmonizer=self.harmonizer, responder=self.responder, band=self.band,
+            guide=self._guide, entry=self._entry, scheduler=self.scheduler, log=log,
+        )  # fmt: skip
         self._apply(settings)
 
     # Where the band is
@@ -100,7 +101,7 @@ class Conductor:
     @property
     def next_beat(self) -> int:
         """The first beat that has not been played."""
-        return self._beat.number + 1 if self._beat.played else self._beat.number
+        return self._beat.next_number
 
     @property
     def ready_beat(self) -> int:
@@ -115,11 +116,12 @@ class Conductor:
     @property
     def counting_in(self) -> bool:
         """Whether the clock runs towards the bar line on which the band will come in."""
-        return self._awaits_entry and self.next_beat <= self._first_beat
+        return self._entry.is_awaited
 
     @property
     def clicks(self) -> bool:
-        return self._counts_in and self.counting_in
+        """Whether the band is counting in aloud."""
+        return self._entry.has_clicks and self.counting_in
 
     def is_over(self, bar: int) -> bool:
         """Whether the song ended before that bar, and the player has let go of its last chord."""
@@ -151,7 +153,7 @@ class Conductor:
     def rest(self, resting: bool) -> None:
         """Keep the band silent, or let it play. A clock that runs is still counted."""
         self.band.resting = self._guide.resting = resting
-        beatless = not self.clock.running or (self.counting_in and not self._counts_in)
+        beatless = not self.clock.running or (self.counting_in and not self._entry.has_clicks)
         held = beatless or self.form.is_over(self.place.bar)  # a last chord may be ringing on
         self.band.support(held and not resting and self.latest_settings.style.needs_beat)
 
@@ -167,7 +169,7 @@ class Conductor:
 
     def begin_form(self) -> None:
         """Start the form at the clock's first whole bar."""
-        self.form = Form(self.settings, self.clock.first_bar, self.playhead)
+        self.form.restart(self.clock.first_bar)
         if not self.clock.external:
             self.loop.forget(self.clock.first_bar)
 
@@ -175,7 +177,8 @@ class Conductor:
         """Fall silent. The band's own clock stops, and someone else's runs on."""
         self.form.call_off_ending(asked_too=True)
         self.responder.end_song()
-        self.loop.frozen = self._counts_in = self._awaits_entry = False
+        self.loop.frozen = False
+        self._entry.call_off()
         self.band.support(False)
         if self.clock.external:
             self.band.silence(self.position)
@@ -209,13 +212,11 @@ class Conductor:
     def launch(self, position: float, *, count_in: bool = False) -> None:
         """Go on from `position`. Until bar 1 a count-in has only clicks."""
         self.halt(keep_clock=True)
-        first = math.floor(position + EARLY)
-        self._first_beat, self._counts_in = math.ceil(position - EARLY), count_in
-        while self.clock.place(self._first_beat).bar < 1:
-            self._first_beat += 1
-        self._awaits_entry = self.clock.place(first).bar < 1
-        self._planned_bar, self.responder.last_heard = None, self._log.now
-        self._prepare(first)
+        self._entry.plan(position, clicks=count_in)
+        self._planner.replan()
+        self.responder.last_heard = self._log.now
+        for _ in self._preparing(math.floor(position + EARLY)):
+            pass
 
     def halt(self, *, keep_clock: bool = False) -> None:
         """Drop all that is scheduled, and end the band's notes."""
@@ -230,7 +231,7 @@ class Conductor:
         """Drop whatever was under way when a fault came, and go on from the next beat."""
         self.halt(keep_clock=True)
         self.responder.recover()
-        self._planned_bar = None
+        self._planner.replan()
         if self.clock.running:
             beat = max(self._beat.number + 1, math.ceil(self.position + EARLY))
             self.scheduler.add(beat - EARLY, BEAT, self._prepare, beat)
@@ -238,27 +239,28 @@ class Conductor:
     def restart_chart(self, bar: int) -> None:
         """Make that bar the chart's first."""
         self.form.begin_at(bar)
-        self._planned_bar = None
+        self._planner.replan()
         if self.clock.running:
             self._beat.place = self.clock.place(self._beat.number)
-            self._read_chart(self.place)
+            self._planner.read_chart(self.place)
 
     def take_up(self, song: Song, transpose: int, source: str) -> None:
         """Play from a song that has been recognised, or in the key that has been found."""
         self.songs.take_up(song, transpose, source)
-        self._pending, self._planned_bar = self.latest_settings, None  # for the song's style
+        self._pending = self.latest_settings  # for the song's style
+        self._planner.replan()
 
     def locate(self, bar: int, number: int, *, last: bool | None) -> None:
         """Make the band's bar that bar of the song, as `Playhead.locate` does."""
         self.playhead.locate(bar, number, last=last)
-        self._planned_bar = None
+        self._planner.replan()
 
     def correct(self, song: Song, corrected: Song) -> None:
         """Play other chords for the song from this moment on, and keep the place."""
         self.songs.correct(song, corrected)
-        self._planned_bar = None
+        self._planner.replan()
         if self.clock.running:
-            self._read_chart(self.place)
+            self._planner.read_chart(self.place)
             if self.next_beat > self.ready_beat and not self.counting_in:
                 self.responder.settle_chord()
 
@@ -266,7 +268,7 @@ class Conductor:
         """Go back to playing by ear, or from the settings' own song."""
         self.songs.take_up_given(self.settings)
         self._pending = replace(self.latest_settings, loop=None)
-        self._planned_bar = None
+        self._planner.replan()
 
     def fill(self) -> None:
         self.form.fill(self.clock.place(self._beat.number + 1).bar)
@@ -336,7 +338,7 @@ class Conductor:
         self.songs.practise(settings, bar)
         if new_song:
             self.form.begin_at(bar)
-            self._planned_bar = None
+            self._planner.replan()
         if (settings.guide, settings.transpose, settings.style) != (
             old.guide,
             old.transpose,
@@ -355,12 +357,18 @@ class Conductor:
     # Each beat
 
     def _prepare(self, beat: int) -> None:
-        """An eighth of a beat early: step the network, and hand out the beat's hits."""
-        clock = self.clock
+        self.scheduler.in_steps(beat - EARLY, self._preparing(beat))
+
+    def _preparing(self, beat: int) -> Iterator[None]:
+        """An eighth of a beat early: step the network, and hand out the beat's hits.
+
+        It pauses between the long parts, so that a note can be answered.
+        """
+        clock, planner = self.clock, self._planner
         if self._meter_is_new and clock.place(beat).beat == 1:
             clock.change_meter(beat, self._clock_meter)
             self._meter_is_new = False
-        if (place := self._place_of(beat)) != clock.place(beat):
+        if (place := planner.place_of(beat)) != clock.place(beat):
             clock.put_bar_line(beat, place.meter)
         self._beat.number, self._beat.played = beat, False
         place = self._beat.place = clock.place(beat)
@@ -372,85 +380,19 @@ class Conductor:
             stated = bool(song and song.key_stated)
             self.harmonizer.read_key(there.bar.key if there else None, stated=stated)
         self.harmonizer.prepare(self.listener.melody, clock.time_of(beat), place, 60 / clock.bpm)
-        changes, binding = self._read_chart(place)
-        if beat < self._first_beat:
-            if self._counts_in:
+        changes, binding = planner.read_chart(place)
+        if beat < self._entry.first_beat:
+            if self._entry.has_clicks:
                 self.scheduler.add(beat, STRIKE, self._count_in, beat, place)
-            if self._counts_in and self.settings.guide and there and self.playhead.pickup:
-                self._guide.schedule(beat, place.beat, place.meter.beats, there.bar)
+                if self.settings.guide and there and self.playhead.pickup:
+                    self._guide.schedule(beat, place.beat, place.meter.beats, there.bar)
             return
-        for at, chord in changes or ():
-            if place.beat - 1 < at < place.beat:
-                self.scheduler.add(beat + at % 1, BEAT, self._change, Written(chord, binding))
+        if changes:
+            planner.schedule_changes(beat, place, changes, binding)
         self.scheduler.add(beat, BEAT, self._play_beat, beat, place)
         self._end_by_ear(place)
-        self._hand_out(beat, place)
-
-    def _place_of(self, beat: int) -> Place:
-        """The clock's place for a coming beat, with a new metre if the song has one there."""
-        place = self.clock.place(beat)
-        obeys_song = self.settings.meter in (None, "auto") and self.settings.clock != "file"
-        if place.beat == 1 and obeys_song and (meter := self.songs.meter_of(place.bar)):
-            return place._replace(meter=meter)
-        return place
-
-    def _changes(self, place: Place) -> tuple[Changes | None, bool]:
-        """A bar's chords if they are not to be guessed, and whether they overrule the hands."""
-        if not self.form.script(place.bar) and (frozen := self.loop.changes(place)):
-            return frozen, True
-        # Hands that only play along say less than the song does. Those that finger chords say more.
-        outranks_hands = bool(self.playhead.source) and self.settings.mode in ("auto", "piano")
-        return self.form.changes(place), outranks_hands or self.form.script(place.bar) is not None
-
-    def _read_chart(self, place: Place) -> tuple[Changes | None, bool]:
-        """Tell the harmonizer the chord that is written for this beat, and return the bar's."""
-        changes, binding = self._changes(place)
-        sounding = [chord for at, chord in changes or () if at <= place.beat - 1]
-        self.responder.read(Written(sounding[-1], binding) if sounding else None)
-        return changes, binding
-
-    def _cue(self, place: Place) -> Cue:
-        quiet = (self._log.now - self.responder.energy.last_onset) * self.clock.bpm / 60
-        return self.form.cue(place, self.responder.energy.level(self.form.heard_level), quiet)
-
-    def _plan(self, place: Place, first: int) -> None:
-        self._planned_bar = place.bar
-        written = self._changes(place)[0]
-        self.harmonizer.plan_bar(place.bar, place.meter.beats, first, written)
-        shift = self.settings.transpose
-        plan = tuple(each and each.chord.transposed(shift) for each in self.harmonizer.plan)
-        self.band.hear(plan=plan)
-        line, after = self._beat.number + first, place._replace(bar=place.bar + 1)
-        self.band.expect(line, outlook(line, plan, written, self._changes(after)[0], shift))
-
-    def _hand_out(self, beat: int, place: Place) -> None:
-        new_meter = len(self.band.context.plan) != place.meter.beats and place.beat == 1
-        if self._planned_bar is None or self._planned_bar < place.bar or new_meter:
-            self._plan(place, 1 - place.beat)
-        played = None if self.form.script(place.bar) else self.loop.recall(place.bar, place.beat)
-        record = self.responder.record = PlayedBeat() if played else self.loop.record(place, beat)
-        there = self.playhead.at(place.bar)
-        if there and there.counts_in:
-            self.scheduler.add(beat, STRIKE, self._click, place)
-        elif played:
-            self.band.replay(beat, played)
-        elif not self.form.is_over(place.bar):
-            self.band.schedule(beat, place.beat, self._cue(place), record)
-        if self.settings.guide:
-            bar = there.bar if there and not there.counts_in else None
-            self._guide.schedule(beat, place.beat, place.meter.beats, bar)
-        following = self._place_of(beat + 1)
-        if following.bar != place.bar and self.harmonizer.chord:
-            self._plan(following, 1)
-            # One at a time, so that no step of the real-time loop is long.
-            for turn, musician in enumerate(self.band.musicians):
-                position = beat + 0.55 + 0.02 * turn
-                self.scheduler.add(position, BEAT, self._compose, musician, beat + 1)
-
-    def _compose(self, musician: Musician, beat: int) -> None:
-        place = self._place_of(beat)
-        if not self.loop.recall(place.bar, place.beat):
-            self.band.compose(musician, self._cue(place), beat)
+        yield
+        yield from planner.hand_out(beat, place)
 
     def _end_by_ear(self, place: Place) -> None:
         now, responder = self._log.now, self.responder
@@ -464,8 +406,8 @@ class Conductor:
             self.form.ending(bar, self.home_key, at_home=True, unasked=True)
         else:
             return
-        self._planned_bar = None
-        self._read_chart(place)
+        self._planner.replan()
+        self._planner.read_chart(place)
 
     def _play_beat(self, beat: int, place: Place) -> None:
         clock, now = self.clock, self._log.now
@@ -488,16 +430,7 @@ class Conductor:
         self.responder.on_beat()
         self.on_beat(place)
 
-    def _change(self, written: Written) -> None:
-        self.responder.read(written)
-        self.responder.settle_chord()
-
     def _count_in(self, beat: int, place: Place) -> None:
         self._beat.played = True
         self.clock.count_beat(beat, self._log.now + self.clock.lead)
-        self._click(place)
-
-    def _click(self, place: Place) -> None:
-        note = (midi.DRUM_CHANNEL, DRUMS["stick"])
-        self._notes.on(_COUNT_IN, *note, 100 if place.beat == 1 else 80, self)
-        self._notes.off(*note, self)
+        self._entry.click(place)

@@ -2,7 +2,6 @@
 
 from sideman.band.playhead import Playhead, Practice
 from sideman.errors import SidemanError
-from sideman.music.meter import Meter
 from sideman.music.passages import passage_named
 from sideman.music.song import Song
 from sideman.protocol.events import EventLog, SongEvent
@@ -71,15 +70,10 @@ class SongReader:
         practice = Practice(loop, settings.count_in, settings.key_step, settings.choruses)
         self._playhead.set_practice(practice, bar)
 
-    def meter_of(self, bar: int) -> Meter | None:
-        """The metre that the song gives that bar of the band's."""
-        song, there = self._playhead.song, self._playhead.at(bar)
-        return there.bar.meter if song and there and song.meter_stated else None
-
     def go_to(self, name: str, bar: int | None) -> None:
         """Make the band's bar the start of that passage. With no bar, start there next time."""
         there = None if bar is None else self._playhead.at(bar)
-        passage = passage_named(self._song, name, there.number if there else 0)
+        passage = passage_named(self._require_song(), name, there.number if there else 0)
         if bar is None:
             self._playhead.start_number = passage.start
             self._playhead.start_at(1)
@@ -93,18 +87,23 @@ class SongReader:
         there = self._playhead.at(bar)
         number = max(there.number, 0) if there else 0
         if name is not None:
-            bars = passage_named(self._song, name, number)
+            bars = passage_named(self._require_song(), name, number)
             return f"{bars.start + 1}-{bars.stop}"
-        sections = self._song.sections
+        sections = self._require_song().sections
         section = next((each for each in sections if each.end > number), sections[-1])
         return f"{section.start + 1}-{section.end}"
 
-    def take_last_chorus(self, bar: int) -> None:
-        if self._song:
-            self._playhead.take_last_chorus(bar)
+    def check_passage(self, name: str) -> None:
+        """Refuse a name that is no passage of the song that is being played."""
+        passage_named(self._require_song(), name)
 
-    @property
-    def _song(self) -> Song:
+    def take_last_chorus(self, bar: int) -> None:
+        """End with the chorus that the band's bar is in."""
+        self._require_song()
+        self._playhead.take_last_chorus(bar)
+
+    def _require_song(self) -> Song:
+        """The song that is being played. With none, the command that needs one is refused."""
         if self._playhead.song is None:
             raise SidemanError("there is no song or chart")
         return self._playhead.song

@@ -16,6 +16,7 @@ from sideman.engine.conductor import Conductor
 from sideman.errors import SidemanError
 from sideman.models.store import Models
 from sideman.music.midi import Message
+from sideman.music.tempo import FASTEST_BPM, SLOWEST_BPM, playable_bpm
 from sideman.music.timeline import Place
 from sideman.protocol.events import EventLog
 from sideman.protocol.events import TransportState as State
@@ -25,11 +26,6 @@ _PAUSE = 2.0  # seconds without a note after `stop`, before playing starts the b
 _OVERDUE = 1.6  # beats since the last
 _JUST_PASSED = 0.3  # beats
 _TAP_GAPS = (0.15, 2.0)  # seconds
-_SLOWEST, _FASTEST = 20, 400  # BPM
-
-
-def _within_limits(bpm: float) -> float:
-    return min(max(bpm, _SLOWEST), _FASTEST)
 
 
 def _not_our_beat(settings: Settings) -> SidemanError:
@@ -159,7 +155,7 @@ class Transport:
             bpm = (settings.bpm + there.lap * settings.speed_up) * self._written_pace
             if bpm != (self._song_bpm or settings.bpm):
                 self._song_bpm = bpm
-                self._clock.set_bpm(_within_limits(bpm), self._log.now)
+                self._clock.set_bpm(playable_bpm(bpm), self._log.now)
 
     # Notes and outside clocks
 
@@ -349,8 +345,8 @@ class Transport:
         """Go to half or double time."""
         settings = self._settings
         self.require(own_clock=True, playing=settings.bpm is None)
-        if not _SLOWEST <= (bpm := self._clock.bpm * factor) <= _FASTEST:
-            raise SidemanError(f"{bpm:.0f} BPM is outside {_SLOWEST} to {_FASTEST}")
+        if not SLOWEST_BPM <= (bpm := self._clock.bpm * factor) <= FASTEST_BPM:
+            raise SidemanError(f"{bpm:.0f} BPM is outside {SLOWEST_BPM} to {FASTEST_BPM}")
         if settings.bpm is None:
             self._clock.scale_tempo(factor, self._log.now)
             self._publish()
@@ -364,7 +360,7 @@ class Transport:
         if (settings.clock == "file") != (old.clock == "file"):
             raise SidemanError("only `sideman accompany` has the clock `file`, and it keeps it")
         if changes.get("loop") and not settings.written_song:
-            conductor.songs.passage(settings.loop, 0)  # it must be in a song that was recognised
+            conductor.songs.check_passage(changes["loop"])  # of a song that was recognised
         if old.clock is None and settings.clock and "clock" not in changes:
             settings = settings.changed({"clock": "follow"})  # its bpm is then a hint
         if changes.get("bpm") and settings.clock in ("midi", "link", "file"):
@@ -384,7 +380,7 @@ class Transport:
             known = self._clock.running or bpm is None
             return {
                 **changes,
-                "bpm": _within_limits(self._clock.bpm) if known else bpm,
+                "bpm": playable_bpm(self._clock.bpm) if known else bpm,
             }
         if changes.get("clock") == "follow" and clock != "follow":
             return {"bpm": None, **changes}

@@ -37,6 +37,7 @@ from sideman.music.style import (
     Section,
     Style,
 )
+from sideman.music.tempo import FASTEST_BPM, SLOWEST_BPM
 from sideman.values import Check, checked_table
 
 FORMAT = 1
@@ -242,7 +243,7 @@ def _style(name: str, source: str, table: dict[str, Any]) -> Style:
     checks: dict[str, Check] = {
         "format": int,
         "meter": lambda each: Meter.parse(values.text(each)),
-        "bpm": values.Number(20, 400),
+        "bpm": values.Number(SLOWEST_BPM, FASTEST_BPM),
         "swing": values.Number(0.5, 0.75),
         "other_meters": values.OneOf(_FAMILIES),
         "intro": _chart_list,

@@ -1,6 +1,7 @@
 """Time signatures, and what counts as a beat in each."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
@@ -41,6 +42,7 @@ class Meter(NamedTuple):
         return 4 * self.numerator / self.denominator
 
     @property
+    @lru_cache(maxsize=256)  # noqa: B019 (a metre is a small value, asked for all the time)
     def beats(self) -> int:
         return round(self.bar_quarters / self.beat_quarters)
 

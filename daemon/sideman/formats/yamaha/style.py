@@ -31,6 +31,7 @@ from sideman.music.style import (
     Section,
     Style,
 )
+from sideman.music.tempo import playable_bpm
 from sideman.music.transposition import Table
 
 _LARGEST = 32_000_000  # bytes, with any audio that the file carries
@@ -85,7 +86,7 @@ def _meter_and_bpm(track: Track) -> tuple[Meter, float]:
         meter = Meter.parse(str(track.meter or Meter()))
     except SidemanError:
         raise SidemanError("is damaged: its time signature cannot be played") from None
-    return meter, min(max(round((track.quarters_a_minute or 120) / meter.beat_quarters), 20), 400)
+    return meter, round(playable_bpm((track.quarters_a_minute or 120) / meter.beat_quarters))
 
 
 def glance(path: Path) -> tuple[Meter, float]:
