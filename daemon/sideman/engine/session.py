@@ -162,6 +162,12 @@ class Session:
 
     # The rest is for the daemon, which calls it on its real-time thread.
 
+    def advance_until(self, time: float, is_interrupted: Callable[[], object]) -> list[Event]:
+        """As `advance`, but it stops after any step at which `is_interrupted` is true."""
+        while self._step(time) and not is_interrupted():
+            pass
+        return self.log.take()
+
     def perform(
         self, action: Callable[["Session"], Result], time: float
     ) -> tuple[Result, list[Event]]:
@@ -291,20 +297,25 @@ class Session:
     def _run_until(self, time: float) -> None:
         if not math.isfinite(time):
             raise SidemanError(f"{time} is not a time in seconds")
-        transport, conductor, finder = self.transport, self.conductor, self.finder
-        while True:
-            beat, heard, arranged = transport.due, conductor.responder.due, self.arranger.due
-            if (deadline := min(beat, heard, arranged, finder.due)) > time:
-                return
-            self.log.move_to(deadline)
-            if deadline == heard:
-                conductor.responder.run_due()
-            elif deadline == beat:
-                transport.run_due()
-            elif deadline == arranged:
-                self.arranger.run_due()
-            else:
-                finder.run_due()
+        while self._step(time):
+            pass
+
+    def _step(self, time: float) -> bool:
+        """Do the first thing that is due by `time`, and say whether there was any."""
+        responder, arranger = self.conductor.responder, self.arranger
+        beat, heard = self.transport.due, responder.due
+        if (deadline := min(beat, heard, arranger.due, self.finder.due)) > time:
+            return False
+        self.log.move_to(deadline)
+        if deadline == heard:
+            responder.run_due()
+        elif deadline == beat:
+            self.transport.run_due()
+        elif deadline == arranger.due:
+            arranger.run_due()
+        else:
+            self.finder.run_due()
+        return True
 
     def _play(self, message: Message) -> None:
         conductor, now = self.conductor, self.log.now

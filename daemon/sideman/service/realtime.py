@@ -25,6 +25,7 @@ from sideman.service.reporter import Reporter, cause_of
 Action = Callable[[Session], Any]
 
 _STALLED = 1.0  # seconds late, as after a suspend, from which the lost time is skipped
+_MOST_AHEAD = 0.004  # seconds by which a key may go ahead of work that was due before it
 _MOST_WAITING = 2000  # messages
 _REST = 0.05  # seconds after a fault in which no deadline wakes the loop, so that it cannot spin
 _SAME_TROUBLE = 5.0  # seconds between faults that count as one run
@@ -34,6 +35,17 @@ _STUBBORN = 3  # faults in a run, from which the song's state is suspected
 class _Command(NamedTuple):
     action: Action
     reply: Future[Any]
+
+
+def _ahead_of(deadline: float, message: Message, at: float) -> float:
+    """The time to give a message that came `at` a moment when work was overdue.
+
+    A key counts as struck just before that work, so it waits only for the step that was under
+    way, and the session still gets everything in order of time. A clock keeps its exact times.
+    """
+    if deadline < at and midi.is_channel_message(message):
+        return max(deadline, at - _MOST_AHEAD)
+    return at
 
 
 class RealTimeLoop:
@@ -131,12 +143,12 @@ class RealTimeLoop:
         except Empty:
             if (late := self.now() - deadline) > _STALLED:
                 self._origin += late  # or every missed note would sound at once
-            self._advance(self.now())
+            self._advance(self.now(), until=self._inbox.qsize)
             return True
         if source:
             try:
                 if not self._echoes.is_echo(item, at + self._origin, source):
-                    self._hear(source, item, at)
+                    self._hear(source, item, _ahead_of(deadline, item, at))
             except Exception as error:
                 self._recover(error)
             self.most_waiting = max(self.most_waiting, self._inbox.qsize())
@@ -157,9 +169,9 @@ class RealTimeLoop:
             self._recover(error)
             return self._last_fault + _REST
 
-    def _advance(self, to: float) -> None:
+    def _advance(self, to: float, until: Callable[[], object] = lambda: False) -> None:
         try:
-            self.outputs.deliver(self._session.advance(to))
+            self.outputs.deliver(self._session.advance_until(to, until))
         except Exception as error:
             self._recover(error)
 
