@@ -1,7 +1,12 @@
-"""Measuring latency and load in every style, with the modes and clocks in turn."""
+"""Measuring the time from a note to its answer in every style, clock and mode, and with a song."""
 
 import itertools
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,46 +14,131 @@ from sideman.formats.style_file import bundled_names
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.protocol.settings import MODES
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman_clients.bench.gig import cpu_seconds, passing_times, tune
-from sideman_clients.bench.live import PORTS, SERVER
+from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
 from sideman_clients.bench.probe import Probe
-from sideman_clients.bench.rig import daemon, jack_server
+from sideman_clients.bench.rig import Daemon, daemon, jack_server
 
-_SECONDS, _PACE = 8, 2  # the demo tune is played this much faster
+_SECONDS, _SECONDS_WITH_NO_CLOCK = 12.5, 4.0  # of each performance
+_ECHO_NOTES = 200
+_PACE = 2  # the demo tune is played this much faster
 _BPM = 96 * _PACE
+_BEAT, _START = 60 / _BPM, 0.1  # seconds
+_CLOCKS = {  # the daemon's options for each
+    "fixed": ("--bpm", str(_BPM), "--pickup", "1"),
+    "follow": (),
+    "midi": ("--clock", "midi"),
+    "none": ("--style", "block"),
+}
+_NO_SONG, _CHOSEN, _RECOGNISED = "no song", "a chosen song", "a recognised song"
+_SLOWEST_STYLES = ("chorale", "ballad")  # whose networks are the largest; they come more often
+_LEFT_HAND = [(41, 45, 48), (41, 45, 48), (43, 48, 52), (43, 48, 52), (41, 45, 48), (46, 50, 53)]
+_SPREAD = 0.012  # seconds, within which a chord's keys fall
+_MIRROR = 138  # a pitch less this is a tune in F upside down, and in the same scale
 
 
-def _playing(mode: str, clock: str) -> list[TimedMessage]:
-    parts = [[(at / _PACE + 0.1, message) for at, message in tune(_SECONDS * _PACE)]]
-    if mode != "melody":  # a left hand, on another channel
-        keys = itertools.product(np.arange(0.41, _SECONDS - 1, 1.25), (41, 45, 48), (90, 0))
-        parts.append(
-            [(at + (not v), [0x91, pitch + 5 * (int(at) % 2), v]) for at, pitch, v in keys]
-        )
+class Performance(NamedTuple):
+    """One song's worth of playing, during which the band takes the styles in turn."""
+
+    clock: str
+    mode: str
+    song: str
+    styles: Sequence[str]
+    seconds: float
+
+
+def performances() -> Iterator[Performance]:
+    """Every mode under every clock, with the styles shared out among them."""
+    pairs = list(itertools.product(("fixed", "follow", "midi"), MODES))
+    styles = [*bundled_names(), *_SLOWEST_STYLES * 2]
+    songs = itertools.cycle((_NO_SONG, _CHOSEN, _NO_SONG, _RECOGNISED))
+    for number, (clock, mode) in enumerate(pairs):
+        yield Performance(clock, mode, next(songs), styles[number :: len(pairs)], _SECONDS)
+    for style in ("block", "chorale"):
+        yield Performance("none", "melody", _NO_SONG, [style], _SECONDS_WITH_NO_CLOCK)
+
+
+def _left_hand(seconds: float) -> Iterator[TimedMessage]:
+    """A chord every two beats, on another channel than the tune's."""
+    random = np.random.default_rng(1)
+    starts = np.arange(_START + _BEAT, seconds - 2 * _BEAT, 2 * _BEAT).tolist()
+    for start, chord in zip(starts, itertools.cycle(_LEFT_HAND), strict=False):
+        for pitch in chord:
+            yield start + random.uniform(0, _SPREAD), [midi.NOTE_ON | 1, pitch, 70]
+            yield start + 1.8 * _BEAT, [midi.NOTE_OFF | 1, pitch, 0]
+
+
+def _playing(performance: Performance) -> list[TimedMessage]:
+    clock, mode, song, _, seconds = performance
+    melody: list[TimedMessage] = [
+        (at / _PACE + _START, [status, _MIRROR - pitch if song == _NO_SONG else pitch, velocity])
+        for at, (status, pitch, velocity) in tune((seconds - _START) * _PACE)
+    ]
+    parts = [melody] if mode == "melody" else [melody, list(_left_hand(seconds))]
     if clock == "midi":
-        ticks = np.arange(0.1, _SECONDS, 60 / _BPM / 24)
+        ticks = np.arange(_START, seconds, _BEAT / 24).tolist()
         parts.append([(0.0, [midi.START]), *((at, [midi.CLOCK]) for at in ticks)])
     return midi.merged(parts)
 
 
-def sweep() -> None:
-    """Print how long a note takes to pass through, which it does after the band's answer."""
-    clocks = itertools.cycle(("fixed", "follow", "midi"))
+def _perform(band: Daemon, performance: Performance) -> list[np.ndarray]:
+    """For each of the styles, the milliseconds until each of its notes came back."""
+    _, mode, song, styles, seconds = performance
+    client, share = band.client, seconds / len(styles)
+    client.request("panic")
+    client.set(mode=mode, style=styles[0], song="auld lang syne" if song == _CHOSEN else "off")
+
+    def change_styles() -> None:
+        take_real_time_priority(HELPER)  # it shares a GIL with the probe
+        for style in styles[1:]:
+            time.sleep(share)
+            client.set(style=style)
+
+    with closing(Probe(*PORTS)) as probe, ThreadPoolExecutor(1) as thread:
+        changing = thread.submit(change_styles)
+        probe.play(_playing(performance))
+        changing.result()
+    starts = note_ons(probe.sent)
+    changes = starts[0] + share * np.arange(1, len(styles))
+    return np.split(passing_times(probe), np.searchsorted(starts, changes))
+
+
+def _late(times: Sequence[float]) -> str:
+    """How many notes missed the period in which an echo's come back, and how many were lost."""
+    late, lost = (np.array(times) > PERIOD_MS + 0.01).sum(), np.isinf(times).sum()
+    return f"{late} of {len(times)} late" + (f", {lost} of them lost" if lost else "")
+
+
+def sweep(chosen: Sequence[Performance] = ()) -> None:
+    """Print the p99 of the time that a note takes to pass through, beside the bare echo's.
+
+    Under `--thru` a note passes once the band has answered it.
+    """
+    groups, by_style = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
+    most_load = 0.0
     with jack_server(SERVER):
-        for style, mode, clock in zip(
-            bundled_names(), itertools.cycle(MODES), clocks, strict=False
-        ):
-            options = ("--style", style, "--mode", mode, "--clock", clock, "--bpm", str(_BPM))
-            with (
-                daemon("--api", "jack", "--thru", *options) as band,
-                closing(Probe(*PORTS)) as probe,
-            ):
-                before = cpu_seconds(band.process.pid)
-                probe.play(_playing(mode, clock))
-                load = 100 * (cpu_seconds(band.process.pid) - before) / _SECONDS
-            times = passing_times(probe)[1:]
-            print(
-                f"{style}, {mode}, {clock}: median {np.median(times):.2f} ms,"
-                f" worst {times.max():.2f} ms; {load:.1f}% of a core",
-                flush=True,
-            )
+        with bare_echo():
+            echo = echo_times(_ECHO_NOTES)
+        print(f"bare echo: median {echo[0]:.2f} ms, p99 {echo[1]:.2f} ms", flush=True)
+        for clock, of_clock in itertools.groupby(chosen or performances(), lambda each: each.clock):
+            with daemon("--api", "jack", "--thru", *_CLOCKS[clock]) as band:
+                for each in of_clock:
+                    before = cpu_seconds(band.process.pid)
+                    for style, times in zip(each.styles, _perform(band, each), strict=True):
+                        by_style[style] += times.tolist()
+                        for group in ("all", f"clock {clock}", f"mode {each.mode}", each.song):
+                            groups[group] += times.tolist()
+                    load = (cpu_seconds(band.process.pid) - before) / each.seconds
+                    most_load = max(most_load, load)
+    for group in ["all", *sorted(groups.keys() - {"all"})]:
+        median, p99 = np.percentile(groups[group], [50, 99], method="nearest")
+        print(
+            f"note to answer, {group}: median {median:.2f} ms, p99 {p99:.2f} ms"
+            f" (target {echo[1]:.2f}); {_late(groups[group])}"
+        )
+    slow = {style: times for style, times in by_style.items() if max(times) > PERIOD_MS + 0.01}
+    print(f"every note took one period in {len(by_style) - len(slow)} of {len(by_style)} styles")
+    for style, notes in sorted(slow.items()):
+        print(f"  {style}: {_late(notes)}; the slowest took {max(notes):.2f} ms")
+    print(f"the most load in any performance: {100 * most_load:.1f}% of a core")
