@@ -59,7 +59,7 @@ def _accompany(
         with replacing(written[-1]) as partial:
             offline.write_events(partial, events)
     if arguments.plot:
-        from sideman_clients.plot import draw  # matplotlib is slow to load
+        from sideman_clients.plot import draw  # Typst is slow to load
 
         written.append(outputs.beside(target, ".png"))
         with replacing(written[-1]) as partial:
