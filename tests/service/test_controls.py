@@ -73,3 +73,17 @@ def test_what_was_down_before_it_was_mapped_is_still_released():
     play(controls, "B0407F 902450")
     controls.mapped, controls.learning = mapped([]).mapped, "fill"
     assert (play(controls, "B04000 802400"), posted) == (["B04000", "802400"], [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        (r"C:\songs\a.json", r"C:\songs\a.json"),
+        (r'"C:\my songs\new.song"', r"C:\my songs\new.song"),
+        (r"'\\studio\songs\a.song'", r"\\studio\songs\a.song"),
+        (r"Don\'t\ Stop.song", "Don't Stop.song"),
+    ],
+)
+def test_a_path_in_a_control_keeps_its_backslashes(typed, name):
+    [request] = requests_for(f"save {typed}", Path("/gig"))
+    assert request["path"] == str(Path("/gig", name))

@@ -58,10 +58,16 @@ def _sweep(ends: str) -> list[str]:
     return [f"{start + (end - start) * at / 127:.{digits}f}" for at in range(128)]
 
 
+def _words(command: str) -> list[str]:
+    """A command's words, quoted as in a shell, but with a Windows path's backslashes kept."""
+    hidden = re.sub(r"""\\(?![\s'"])""", "\0", command)
+    return [word.replace("\0", "\\") for word in shlex.split(hidden)]
+
+
 def requests_for(command: str, folder: Path) -> list[Request]:
     """The request of a switch, or one for each of a knob's 128 places."""
     try:
-        words = shlex.split(command)
+        words = _words(command)
     except ValueError as error:
         raise SidemanError(f"{values.shown(command)}: {error}") from None
     if not words:
