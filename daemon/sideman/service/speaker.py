@@ -30,7 +30,7 @@ class Speaker:
             self._synth.close()
             raise
         self._works = True
-        self._made, self._made_at = self._synth.milliseconds_made(), time.monotonic()
+        self._made, self._made_at = self._synth.engine.milliseconds_made(), time.monotonic()
         self._worker = Worker("the sound", self._look, _LOOK_EVERY, loop.reporter)
         self._worker.start()
 
@@ -40,7 +40,7 @@ class Speaker:
             self._synth.send(message)
 
     def _look(self) -> None:
-        made, now = self._synth.milliseconds_made(), time.monotonic()
+        made, now = self._synth.engine.milliseconds_made(), time.monotonic()
         if made != self._made:
             self._made, self._made_at = made, now
             if not self._works:
@@ -54,7 +54,7 @@ class Speaker:
                 self._loop.reporter.warn(f"the sound has stopped: waiting for {self.driver}")
             self._made_at = now
             with contextlib.suppress(SidemanError):
-                self._synth.reopen()
+                self._synth.engine.reopen()
 
     def close(self) -> None:
         if self._worker.close():  # else it is stuck in the driver, which cannot be freed
