@@ -8,8 +8,6 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-import rtmidi
-
 from playing import Rehearsal, tune
 from sideman.formats.chart import parse_chart
 from sideman.protocol.daemon_options import DAEMON_OPTIONS, DaemonOptions
@@ -17,6 +15,7 @@ from sideman.protocol.events import to_dict
 from sideman.protocol.settings import parse_options
 from sideman.service.config import load_config
 from sideman.service.daemon import Daemon
+from sideman.service.midi_library import rtmidi
 from sideman_clients.client import Client, Subscription, request
 
 PORTS = ("sideman-in:in", "sideman-out:out")

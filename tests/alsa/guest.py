@@ -8,13 +8,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import rtmidi
-
 import live
 from live import in_process, wait_for
 from sideman.music import midi
 from sideman.service import alsa
 from sideman.service.inputs import Source
+from sideman.service.midi_library import rtmidi
 from sideman.service.midi_systems import list_ports, new_output
 
 ALSA = rtmidi.API_LINUX_ALSA

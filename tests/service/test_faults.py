@@ -9,6 +9,7 @@ from unittest.mock import Mock
 
 import pytest
 import zmq
+from jack import Client
 
 from live import PORTS, drained, first, heard, keyboard, play, subscribed, synth, wait_for
 from playing import TWINKLE, left_sounding, tune
@@ -17,7 +18,7 @@ from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service.inputs import Source
 from sideman.service.ports import Ports
 from sideman_clients.bench.probe import Probe
-from sideman_clients.bench.rig import SIDEMAN, daemon, running
+from sideman_clients.bench.rig import SIDEMAN, daemon, jack_server, running
 
 QUIET = ("--api", "jack", "--lyrics", "off", "--key", "C")  # with a key, one note gets a triad
 
@@ -71,15 +72,23 @@ def test_a_thousand_rescans_open_no_clients(jack):
         assert len(list(Path("/proc/self/fd").iterdir())) == before
 
 
-def test_the_death_of_the_jack_server_ends_it_with_one_line(jack, capfd):
-    with daemon(*QUIET, "--bpm", "300", "--chart", "C") as band:
-        band.client.request("intro")
-        jack.kill()
-        assert band.process.wait(20) == 1
-    assert (
-        capfd.readouterr().err
-        == "sideman: the JACK server has stopped: start it, and then Sideman\n"
-    )
+def test_the_band_outlives_the_jack_server_and_joins_the_next(jack):
+    with daemon(*QUIET, "--style", "block", "--in", "sideman", "--thru") as band:
+        with closing(Probe(*PORTS)) as probe:
+            probe.play([(0.0, [0x90, 60, 90])])
+            wait_for(lambda: left_sounding(heard(probe)))
+        with subscribed(band, "notice", "input") as events:
+            jack.kill()
+            jack.wait()
+            assert midi.is_note_off(first(events, "input")["bytes"])
+            assert first(events, "notice")["text"] == "the JACK server has stopped: waiting for it"
+        with jack_server("sideman-test", period=1024), closing(Client("waiter")) as waiter:
+            wait_for(lambda: all(map(waiter.get_ports, PORTS)))
+            with closing(Probe(*PORTS)) as probe:
+                probe.play([(0.0, [0x90, 65, 90])])
+                wait_for(lambda: [0x90, 65, 90] in map(list, heard(probe)))
+            band.process.terminate()
+            assert band.process.wait(20) == 0
 
 
 def test_a_restart_after_a_crash_silences_what_was_left(jack):

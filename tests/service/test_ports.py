@@ -1,12 +1,15 @@
 from unittest.mock import Mock
 
 import pytest
-import rtmidi
 
 from live import in_process, keyboard, synth, wait_for
+from sideman.errors import SidemanError
 from sideman.music import midi
-from sideman.service import alsa, ports
+from sideman.protocol.daemon_options import DaemonOptions
+from sideman.service import alsa, midi_systems, ports
+from sideman.service.midi_library import rtmidi
 from sideman.service.midi_systems import find_port, is_keyboard, list_ports
+from sideman_clients.commands.doctor import CHECKS
 
 
 @pytest.mark.parametrize(
@@ -110,3 +113,19 @@ def test_a_scan_that_fails_is_followed_by_one_that_works(jack, monkeypatch):
             wait_for(lambda: band.notices("cannot look for MIDI ports"))
         with keyboard("Keys"):
             wait_for(lambda: band.client.status()["inputs"] == ["Keys:out"])
+
+
+def test_an_input_that_another_program_holds_is_noticed_and_heard_once_free(jack, monkeypatch):
+    class Held(rtmidi.MidiIn):
+        def open_port(self, index, name="port"):
+            super().open_port(99 if is_held else index, name)  # so that the library itself fails
+
+    is_held, options = True, DaemonOptions.of({"api": "jack", "in": "Keys"})
+    monkeypatch.setattr(midi_systems.rtmidi, "MidiIn", Held)
+    with keyboard("Keys"), in_process(api="jack", **{"in": "Keys"}) as band:
+        wait_for(lambda: band.notices("cannot open Keys:out, which may be in use"))
+        with pytest.raises(SidemanError, match="cannot open Keys:out"):
+            CHECKS["MIDI inputs"](options)
+        is_held = False
+        wait_for(lambda: band.client.status()["inputs"] == ["Keys:out"])
+        assert CHECKS["MIDI inputs"](options) == "1 can be opened"

@@ -2,7 +2,7 @@
 
 import signal
 
-import rtmidi
+from sideman.service.midi_library import rtmidi
 
 if __name__ == "__main__":
     output = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "echo-out")

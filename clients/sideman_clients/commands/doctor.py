@@ -8,9 +8,10 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from statistics import quantiles
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,13 @@ from sideman.errors import SidemanError, explain
 from sideman.library.takes import TakeStore
 from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service.config import load_config
-from sideman.service.midi_systems import first_working_api, is_keyboard, port_names
+from sideman.service.midi_systems import (
+    can_open,
+    find_port,
+    first_working_api,
+    is_keyboard,
+    port_names,
+)
 from sideman.service.priority import take_real_time_priority
 from sideman.service.setlist import SetList
 from sideman.service.synth import Synth
@@ -28,16 +35,34 @@ if TYPE_CHECKING:
     from sideman.models.store import Models
 
 _SLOWEST_ANSWER, _LATEST_WAKE = 5.0, 3.0  # milliseconds
+_WAIT = 0.002  # seconds
 
 
 def _midi(options: DaemonOptions) -> str:
     api = options.api or first_working_api()
     if api is None:
         raise SidemanError("none found. Run `sudo modprobe snd-seq`, or start jackd")
-    keyboards = [name for name in port_names(api)[0] if is_keyboard(api, name)]
     return f"{api}, with " + (
-        ", ".join(keyboards) or "no keyboard: plug one in, or use the stage page"
+        ", ".join(_keyboards(api)) or "no keyboard: plug one in, or use the stage page"
     )
+
+
+def _keyboards(api: str) -> list[str]:
+    return [name for name in port_names(api)[0] if is_keyboard(api, name)]
+
+
+def _inputs(options: DaemonOptions) -> str:
+    if (api := options.api or first_working_api()) is None:
+        return "none"
+    there = port_names(api)[0]
+    named = (find_port(api, each.name, there) for each in options.inputs)
+    wanted = [*filter(None, named)] if options.inputs else _keyboards(api)
+    if held := [name for name in wanted if not can_open(api, name)]:
+        raise SidemanError(
+            f"cannot open {', '.join(held)}. Close the program that has it, or have that program"
+            " pass it on through a loopback port"
+        )
+    return f"{len(wanted)} can be opened" if wanted else "none"
 
 
 def _priority(_: DaemonOptions) -> str:
@@ -57,8 +82,9 @@ def _sound(options: DaemonOptions) -> str:
         try:
             return f"through {synth.play_aloud(options.device, options.buffer)}"
         except SidemanError as error:
+            listed = " from `aplay -l`" if sys.platform == "linux" else ""
             raise SidemanError(
-                f"{error}. Name one from `aplay -l` with --device, or play into a synth with --out"
+                f"{error}. Name one{listed} with --device, or play into a synth with --out"
             ) from None
 
 
@@ -109,13 +135,14 @@ def _latency(options: DaemonOptions) -> str:
 
     def measure() -> tuple[list[float], list[float]]:
         take_real_time_priority()
-        wakes, answers = [], []
+        wakes, answers, inbox = [], [], SimpleQueue[None]()
         for at, message in take.messages:
             start = time.perf_counter()
-            time.sleep(0.002)
+            with suppress(Empty):  # as the loop waits; on Windows, `sleep` has a finer timer
+                inbox.get(timeout=_WAIT)
             woken = time.perf_counter()
             engine.receive(message, at)
-            wakes.append(1e3 * (woken - start - 0.002))
+            wakes.append(1e3 * (woken - start - _WAIT))
             answers.append(1e3 * (time.perf_counter() - woken))
         return wakes, answers
 
@@ -140,6 +167,7 @@ def _takes(options: DaemonOptions) -> str:
 
 CHECKS: dict[str, Callable[[DaemonOptions], str]] = {
     "MIDI system": _midi,
+    "MIDI inputs": _inputs,
     "onnxruntime": _runtime,
     "real-time priority": _priority,
     "sound": _sound,
@@ -147,7 +175,8 @@ CHECKS: dict[str, Callable[[DaemonOptions], str]] = {
     "latency": _latency,
     "takes": _takes,
 }
-DISTURBING = ("sound", "latency")  # they would take the device or the processor from a running band
+# These would take a device or the processor from a running band.
+DISTURBING = ("MIDI inputs", "sound", "latency")
 
 
 def _passes(name: str, check: Callable[[], str]) -> bool:

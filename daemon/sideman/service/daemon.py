@@ -12,7 +12,6 @@ from typing import Any
 import zmq
 
 from sideman.engine.session import Session
-from sideman.errors import SidemanError
 from sideman.jit import is_first_start
 from sideman.library.songs import SongLibrary
 from sideman.library.takes import TakeStore
@@ -144,8 +143,6 @@ class Daemon:
             if time.monotonic() - looked >= _LOOK_EVERY:
                 looked = time.monotonic()
                 watchdog.check()
-                if self._devices.server_has_gone:
-                    raise SidemanError("the JACK server has stopped: start it, and then Sideman")
                 self._devices.rescan()
         self.loop.quit()  # the notes end now, and not once the other processes have
         self._playing.result()

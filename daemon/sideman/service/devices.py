@@ -2,7 +2,8 @@
 
 import copy
 import logging
-from contextlib import ExitStack, closing
+import time
+from contextlib import ExitStack, closing, suppress
 
 from msgspec.structs import force_setattr
 
@@ -15,30 +16,57 @@ from sideman.service.speaker import Speaker
 
 log = logging.getLogger(__name__)
 
+_REJOIN_EVERY = 1.0  # seconds between tries at a JACK server that has stopped
+
 
 class Devices:
     """Opens what the options ask for as the loop's outputs, for as long as `stack` is open."""
 
     def __init__(self, stack: ExitStack, options: DaemonOptions, loop: RealTimeLoop) -> None:
         self._stack, self._options, self._loop = stack, options, loop
-        self._ports = self._open_ports()
+        self._api = options.api or first_working_api()
+        self._ports: Ports | None = None  # while there is no MIDI system, or its server is away
+        self._rejoin_at = 0.0
+        stack.callback(self._close_ports)
+        self._start_midi()
         self._speaker = self._open_speaker()
         self._open: set[str] = set()  # as `names` last gave them
-        loop.outputs.ports = [self._ports.send] if self._ports else []
         loop.outputs.synths = [self._speaker.send] if self._speaker else []
         loop.outputs.thru = options.thru
         loop.report(sound=self._speaker is not None)
 
-    def _open_ports(self) -> Ports | None:
+    def _start_midi(self) -> None:
         options = self._options
-        if api := options.api or first_working_api():
-            ports = self._stack.enter_context(closing(Ports(api, options, self._loop)))
-            ports.open()
-            return ports
-        if options.outputs or not all(is_own_input(each.name) for each in options.inputs):
+        if self._api:
+            self._open_ports(self._api).check_required()
+        elif options.outputs or not all(is_own_input(each.name) for each in options.inputs):
             raise SidemanError("--in and --out need a MIDI system, and none was found")
-        log.warning("no MIDI system found: play on the stage page, or send notes over ZeroMQ")
-        return None
+        else:
+            log.warning("no MIDI system found: play on the stage page, or send notes over ZeroMQ")
+
+    def _open_ports(self, api: str) -> Ports:
+        self._ports = ports = Ports(api, self._options, self._loop)
+        ports.open()
+        self._loop.outputs.ports = [ports.send]
+        return ports
+
+    def _close_ports(self) -> None:
+        ports, self._ports = self._ports, None
+        if ports:
+            ports.close()
+
+    def _follow_server(self) -> None:
+        """Leave a JACK server that has stopped, and join the next one. The band plays on."""
+        if self._ports and self._ports.server_has_gone:
+            self._loop.outputs.ports = []
+            self._ports.let_go()
+            self._close_ports()
+            self._loop.reporter.warn("the JACK server has stopped: waiting for it")
+        elif self._api and not self._ports and time.monotonic() >= self._rejoin_at:
+            self._rejoin_at = time.monotonic() + _REJOIN_EVERY
+            with suppress(SidemanError):
+                self._open_ports(self._api)
+                self._loop.reporter.tell("the JACK server is back")
 
     def _open_speaker(self) -> Speaker | None:
         options = self._options
@@ -51,10 +79,6 @@ class Devices:
                 raise
             log.warning("%s: going on without sound", error)
             return None
-
-    @property
-    def server_has_gone(self) -> bool:
-        return self._ports is not None and self._ports.server_has_gone
 
     def names(self) -> list[str]:
         """A few words for the MIDI system, each open port and the sound."""
@@ -79,7 +103,7 @@ class Devices:
         None leaves that direction alone. An input that stays keeps its filters.
         """
         if self._ports is None:
-            raise SidemanError("no MIDI system was found")
+            raise SidemanError("no MIDI system is running")
         api, options = self._ports.api, self._options
 
         def filtered(name: str) -> Input:
@@ -106,10 +130,11 @@ class Devices:
     def _scan(self) -> bool:
         """Whether the open ports differ from those last reported."""
         try:
+            self._follow_server()
             if self._ports:
                 self._ports.rescan()
         except Exception as error:
-            if not self.server_has_gone:
+            if not (self._ports and self._ports.server_has_gone):
                 self._loop.reporter.fault("cannot look for MIDI ports", error)
         return set(self.names()) != self._open
 

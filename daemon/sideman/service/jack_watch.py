@@ -3,7 +3,7 @@
 import ctypes
 import threading
 
-from rtmidi import _rtmidi
+from sideman.service.midi_library import EXTENSION
 
 _NO_START_SERVER = 1
 
@@ -13,7 +13,7 @@ class JackWatch:
 
     def __init__(self) -> None:
         self.gone = threading.Event()
-        self._jack = jack = ctypes.CDLL(_rtmidi.__file__)
+        self._jack = jack = ctypes.CDLL(EXTENSION)
         # A C function that does nothing with a string: a Python one would need the GIL.
         jack.jack_set_error_function(ctypes.CDLL(None).strlen)
         jack.jack_client_open.restype = ctypes.c_void_p

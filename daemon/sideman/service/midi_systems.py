@@ -1,4 +1,4 @@
-"""The MIDI systems that python-rtmidi can use, and the names of their ports."""
+"""The MIDI systems that RtMidi can use, and the names of their ports."""
 
 import contextlib
 import re
@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import rtmidi
-
 from sideman.errors import SidemanError
 from sideman.service import alsa
+from sideman.service.midi_library import rtmidi
 from sideman.service.quiet import quiet_libraries
 
 # In order of preference: rtmidi's own libjack cannot reach PipeWire, whose ALSA ports work.
@@ -84,7 +83,20 @@ def port_names(api: str) -> tuple[list[str], list[str]]:
     return names[0], names[1]
 
 
+def can_open(api: str, name: str) -> bool:
+    """Whether an input can be listened to. On Windows only one program at a time can have it."""
+    client = new_client(rtmidi.MidiIn, api, "sideman-scan")
+    try:
+        client.open_port(list_ports(client).index(name))
+    except (rtmidi.RtMidiError, ValueError):
+        return False
+    finally:
+        client.delete()
+    return True
+
+
 def first_working_api() -> str | None:
+    """The most preferred MIDI system that is running."""
     for api in APIS:
         try:
             port_names(api)

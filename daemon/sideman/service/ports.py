@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-import rtmidi
-
 from sideman.errors import SidemanError
 from sideman.music import midi
 from sideman.music.midi import Message
@@ -16,6 +14,7 @@ from sideman.protocol.daemon_options import DaemonOptions, Input
 from sideman.service.alsa import Undelivered
 from sideman.service.inputs import Source
 from sideman.service.jack_watch import JackWatch
+from sideman.service.midi_library import rtmidi
 from sideman.service.midi_systems import (
     find_port,
     is_keyboard,
@@ -76,12 +75,13 @@ class Ports:
         self._out = _Output("sideman-out", new_output(api, "sideman-out"), loop.reporter)
         self._in = new_client(rtmidi.MidiIn, api, "sideman-in")
         self._watch = JackWatch() if api == "jack" else None
+        self._virtual_input: _Keyboard | None = None
         self.listening: dict[str, _Keyboard] = {}
         self.playing: dict[str, _Output] = {}
         self._sending: list[_Output] = []
 
-    def open(self) -> None:
-        """Check that the required ports are there, and open the virtual pair."""
+    def check_required(self) -> None:
+        """Refuse to go on without a port that the command line named."""
         for direction, client, names in (
             ("input", self._in, [each.name for each in self._named_inputs]),
             ("output", self._out.port, self._options.outputs),
@@ -93,11 +93,14 @@ class Ports:
                     raise SidemanError(
                         f"no MIDI {direction} is called {name!r}; those here: {there}"
                     )
+
+    def open(self) -> None:
+        """Open the virtual pair."""
         if self._has_virtual_ports:
             self._open_virtual(self._out.port, "out")
             self._open_virtual(self._in, "in")
             own = (each for each in self._options.inputs if is_own_input(each.name))
-            self._listen(self._in, next(own, Input("")))
+            self._virtual_input = self._listen(self._in, next(own, Input("")))
 
     @property
     def _has_virtual_ports(self) -> bool:
@@ -231,6 +234,12 @@ class Ports:
         if not self.server_has_gone:
             for output in self._sending:
                 output.send(message)
+
+    def let_go(self) -> None:
+        """Lift every key and pedal that is held on any input, and wait until the loop has."""
+        for keyboard in filter(None, (self._virtual_input, *self.listening.values())):
+            self._loop.let_go(keyboard.source)
+        self._loop.submit(lambda _: None).result(_PATIENCE)
 
     def close(self) -> None:
         inputs = [self._in, *(keyboard.port for keyboard in self.listening.values())]
