@@ -36,6 +36,16 @@ def test_with_no_metre_chords_share_whatever_bar_is_played():
 @pytest.mark.parametrize(
     ("text", "bars"),
     [
+        # A progression as people say it
+        ("C - G - Am - F", "C | G | Am | F"),
+        ("Verse: C-G-Am x2", "C | G | Am | C | G | Am"),
+        ("C → G -> A- > F", "C | G | A- | F"),
+        ("C, G7(#5,#9), F  # slowly", "C | G7(#5,#9) | F"),
+        ("ii-V-I", "Dm | G | C"),
+        ("1-5-6m-4", "C | G | Am | F"),
+        ("A- D- G", "A- D-@3 G@4"),
+        ("2-7\n5", "D-7 | G"),
+        ("C - G -", "C G@3"),
         # Slashes and comments
         ("C /// | G /// | Am /// | F ///", "C | G | Am | F"),
         ("C // G //", "C G@3"),
@@ -212,3 +222,8 @@ def test_the_charts_in_the_docs_are_read():
     page = (Path(__file__).parents[2] / "docs" / "charts.md").read_text(encoding="utf-8")
     songs = [parse_chart(text) for text in re.findall(r"(?s)```chart\n(.*?)```", page)]
     assert [len(song.bars) for song in songs] == [4, 16, 2]
+
+
+def test_an_inversion_that_the_chord_lacks_is_refused():
+    with pytest.raises(SidemanError, match="'I542' is not a chord"):
+        parse_chart("V | I542")

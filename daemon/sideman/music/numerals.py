@@ -36,6 +36,8 @@ def numeral_chord(symbol: str, key: Key) -> Chord | None:
     if not is_chord(letters):
         return None
     chord = Chord.parse(letters)
+    if inversion >= len(chord.notes):
+        return None
     return chord._replace(bass=chord.notes[inversion]).spelt(key) if inversion else chord
 
 

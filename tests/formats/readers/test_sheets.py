@@ -1,6 +1,7 @@
 import pytest
 
 from sideman.formats.readers.chordpro import read_sheets
+from sideman.formats.songs import read_song
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
 from song_files import CHORDPRO, SHEET, bars_text, reading_of
@@ -44,11 +45,51 @@ def test_chords_over_words_keep_their_columns():
         ("{sog}\n| C . | G . | %% . | . . | F . |\n{eog}", "C | G | C | G | F"),
         ("{sot}\n[E] e|--0--|\n{eot}\n# [A]\n{c-bass: Chorus}\n[C]la", "C"),
         ("[Verse 1]\nC  G\nA day goes by\n\n[Verse 2]\nAm I to stay", "C | G | C | G"),
+        ("[Chorus] x2\nC  G\nA day goes by\n[Verse]\nF\nAnd so on", "C | G | C | G | F"),
+        (
+            "Chorus:\nC\nA day\nVerse:\nF\nAnd so\n(Repeat chorus twice)\n\nG\nOn",
+            "C | F | C | C | G",
+        ),
+        ("{c: Chorus (2x)}\n{soc}\n[C]la\n{eoc}\n[F]la", "C | C | F"),
+        ("{soc}\n[C]la [G]la\n{eoc}\n{transpose: 2}\n{chorus}", "C | G | D | A"),
+        ("C   G   let ring\nA day goes by\nA  long time\nD7  Riff", "C | G | D7"),
+        ("C.......G___Am\nA day goes by", "C | G | Am"),
+        ("Intro  C G\nVerse 1 - F\nA day goes by", "C | G | F"),
+        ("(C)A day (G)goes by (oh yes)\n(F) (G)\nAnd (C)so on", "C | G | F | G | C"),
+        ("Intro: C G\nA [F]day goes [C]by", "C | G | F | C"),
         ("[ch]C[/ch]   [ch]G[/ch]\nA day goes by\ne|--0--2--3--|", "C | G"),
     ],
 )
 def test_a_sheet_is_played_as_written(text, played):
     assert bars_text(read(text)) == played
+
+
+@pytest.mark.parametrize(
+    ("heading", "key", "tempo", "meter"),
+    [
+        ("Key: G   Capo: 2   Tempo: 96", "A", 96, None),
+        ("Key - G | Tempo - 72 | Time - 3/4", "G", 72, Meter(3, 4)),
+        ("Key of E minor, 120 BPM", "Em", 120, None),
+        ("(Capo on 3rd fret)", "Bb", None, None),
+        ("Tuning: standard, capo III", "Bb", None, None),
+        ("No capo\nTime: C", "G", None, Meter(4, 4)),
+    ],
+)
+def test_facts_are_read_as_people_type_them(heading, key, tempo, meter):
+    song = read(f"{heading}\nTime After Time\n\nG     D\nA day goes by")
+    assert (song.title, song.key.symbol) == ("Time After Time", key)
+    assert (song.tempo, song.meter) == (tempo, meter)
+
+
+def test_a_transposition_moves_the_stated_key():
+    song = read("{key: G}\n{transpose: 2}\n[G]la\n{transpose: 1}\n[G]la")
+    assert [bar.key.symbol for bar in song.bars] == ["A", "Bb"]
+
+
+@pytest.mark.parametrize("text", ["[G] A day [D] goes by", "(G)A day (D)goes by"])
+def test_a_text_file_may_have_its_chords_among_the_words(text, tmp_path):
+    (path := tmp_path / "song.txt").write_text(f"My Song\n\n{text}")
+    assert bars_text(read_song(path)) == "G | D"
 
 
 def test_a_sheet_with_bar_lines_needs_no_reading():

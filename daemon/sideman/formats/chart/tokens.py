@@ -56,6 +56,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+# What may join the chords of a progression. A dash with no spaces is tried last: `A-` is minor.
+_JOINTS = (re.compile(r"\s{0,8}(?:->|[>→])\s*|\s{1,8}-\s+|,\s+"), re.compile("-"))
 _LOOK_AHEAD = 200  # characters that are read to tell a comment from beats
 _LOOKS_LIKE_A_CHORD = r"[A-Z][#b]?(?:m|maj|min|sus|dim|add)?\d*(?:/\w+)?|[A-H]\S*[\d#]\S*"
 
@@ -98,14 +100,32 @@ def _line(raw: str, number: int, numerals: bool, is_first: bool) -> Iterator[Tok
         yield from _headers(name, raw, header.end(), number)
         return
     start, label = _label(line, number, numerals)
+    line = line[:start] + _with_bar_lines(line[start:])
     tokens = list(_bars(raw, line, start, number, numerals))
-    if is_first and not label and len(tokens) > 0 and _is_title(tokens):
+    if is_first and not label and tokens and _is_title(tokens):
         yield Token("header", raw.strip("\ufeff").strip(), number, 1, "title")
         return
     if not label and (lone := _LONE_WORD.match(line)) and _is_label(lone[1], tokens[0]):
         label = Token("bare label", lone[1], number, lone.start(1) + 1)
         tokens = list(_bars(raw, line, lone.end(), number, numerals))
     yield from [label, *tokens] if label else tokens
+
+
+def _with_bar_lines(text: str) -> str:
+    """The text with bar lines in place of the joints of `C - G - Am`, `ii-V-I` or `C → G`."""
+    if "|" in text or not re.search("[->→,]", text):
+        return text
+    chain = re.split(rf"\s\(?{COUNT}\)?\s*$|\s(?:#\s|//)", text)[0].rstrip()
+    for joint in _JOINTS:
+        links = joint.split(chain.lstrip())
+        if len(links) == 1 or any(link.split() != [link] for link in links):
+            continue
+        are_letters = all(link[0].isupper() and is_chord(link) for link in links)
+        are_numerals = all(numeral_chord(link, KEYS[0]) for link in links)
+        is_one_chord = len(links) == 2 and numeral_chord(chain.strip(), KEYS[0])  # such as `2-7`
+        if (are_letters or are_numerals) and not is_one_chord:
+            return joint.sub(lambda found: "|".ljust(len(found[0])), chain) + text[len(chain) :]
+    return text
 
 
 def _labels_chords(name: str, rest: str) -> bool:

@@ -10,6 +10,8 @@ from sideman.music.chords import is_no_chord
 Placed = tuple[int, str]  # a column, and the chord or sign that starts there
 
 _TOKEN = re.compile(rf"{BAR_LINE.pattern}|\([^()|]{{0,60}}\)(?!\S)|[^\s|]+?(?=\s|:?\||$)")
+_LEADER = re.compile(r"(?<=[\w#)])(?:\.{3,}|_{2,}|-{2,})(?=[A-H])")  # as in `G.....D`
+_LONGEST_REMARK = 4  # words
 _TABLATURE = re.compile(r"\s*[A-Ga-g]?[#b]?\s*[|:]?[\dxhpbr/\\~|()^* ]{0,20}-{2}[-\d|].*-")
 _GERMAN, _SOLFEGE = ChordNames(german=True), ChordNames(solfege=True)
 
@@ -28,8 +30,19 @@ def _is_sign(token: str) -> bool:
     return bool(token in (*HOLDS, "%", "%%") or BAR_LINE.fullmatch(token) or TIMES.fullmatch(token))
 
 
+def _is_remark(line: str, start: int, placed: list[Placed], chords: int) -> bool:
+    """Whether the line ends from that column with a few words set apart, as in `G  D   let ring`.
+
+    Some chords are words too, such as `A` and `La`, and those alone are not enough.
+    """
+    is_apart = line[:start].endswith("  ") and len(line[start:].split()) <= _LONGEST_REMARK
+    has_sure_chord = any(re.fullmatch(r"[B-DFG]m?|.*[\d#/].*", symbol) for _, symbol in placed)
+    return is_apart and chords > 0 and has_sure_chord
+
+
 def chords_in(line: str, names: ChordNames) -> list[Placed]:
     """The line's chords and signs, or nothing if it is not a line of chords."""
+    line = _LEADER.sub(lambda dots: " " * len(dots[0]), line)
     placed: list[Placed] = []
     chords = doubtful = 0
     for token in _TOKEN.finditer(line):
@@ -41,7 +54,7 @@ def chords_in(line: str, names: ChordNames) -> list[Placed]:
         elif re.fullmatch(r"\(.*\)|[-\u2013>.,:*]{2,}|[>,:*]", text) and not TIMES.fullmatch(text):
             continue  # a remark, or a filler
         elif not _is_sign(text):
-            return []
+            return placed if _is_remark(line, token.start(), placed, chords) else []
         placed.append((token.start(), text))
     return placed if chords or (placed and not doubtful and "%" in line) else []
 

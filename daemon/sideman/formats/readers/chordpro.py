@@ -6,17 +6,20 @@ from itertools import pairwise
 
 from sideman.errors import SidemanError
 from sideman.formats.readers.chord_lines import chords_in, is_tablature, over_words, possible_chords
-from sideman.formats.readers.sheet import BAR_LINE, FACTS, TIMES, Piece, Sheet
+from sideman.formats.readers.sheet import BAR_LINE, Piece, Sheet
 from sideman.formats.readers.sheet_chords import ChordNames
+from sideman.formats.readers.sheet_facts import facts_in
 from sideman.formats.readers.words import plain, section_name
+from sideman.music.chords import is_chord
 from sideman.music.song import Song
 
 LONGEST_LINE = 2000  # characters
 _DIRECTIVE = re.compile(r"\s*+\{\s*+(\w*+)(-[^\s:}]*+)?[:\s]*+(.*)\}\s*")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
-_HEADER = re.compile(
-    rf"(?i)\s*(?:({'|'.join(n for n in FACTS if len(n) > 2)})\s*[:=]|(capo)\b)(.*)"
-)
+_ROUND_CHORD = re.compile(r"\(([A-H][^()\s]{0,20})\)")
+_LABEL = re.compile(r"\s*(\[[^\[\]]*\]|[^:|\[]{1,30}:)")
+_FIRST_WORDS = re.compile(r"\s*(\w[\w-]*(?: \d\d?)?)(?: +[-\u2013])? ")
+_COUNT = re.compile(r"(?i)(?<=\W)(?:[x\u00d7] ?([1-9])|([1-9]) ?(?:[x\u00d7]|times)|twice)\W*$")
 _SHORT_NAMES = {
     "soc": "start_of_chorus", "sov": "start_of_verse", "sob": "start_of_bridge",
     "sot": "start_of_tab", "sog": "start_of_grid", "eoc": "end_of_chorus", "eov": "end_of_verse",
@@ -30,11 +33,33 @@ _NOT_SUNG = ("tab", "abc", "ly", "svg", "textblock", "strum", "grille")
 def is_sheet(text: str) -> bool:
     """Whether a text has ChordPro's directives or brackets, or chords over words."""
     lines = [line[:LONGEST_LINE] for line in text.splitlines()]
-    if any(
-        _DIRECTIVE.fullmatch(line) or re.search(r"\[[A-H][^\[\]\s]*\]\w", line) for line in lines
-    ):
+    if any(_DIRECTIVE.fullmatch(line) or _has_chords_among_words(line) for line in lines):
         return True
     return any(possible_chords(above) and _is_prose(below) for above, below in pairwise(lines))
+
+
+def _has_chords_among_words(line: str) -> bool:
+    """Whether a line is like `Swing [D]low`, `[G] Swing [D] low` or `(G)Swing (D)low`."""
+    if re.search(r"\[[A-H][^\[\]\s]*\]\w", line):
+        return True
+    words, chords = re.subn(r"[(\[][A-H][^()\[\]\s]{0,20}[)\]]", "", line)
+    return chords > 1 and _is_prose(words)
+
+
+def _in_square_brackets(lines: list[str]) -> list[str]:
+    """The lines with `[G]` for `(G)`, if that is how they put their chords among the words."""
+    sung = [line for line in lines if len(line) <= LONGEST_LINE and not line.startswith(("#", "{"))]
+    round_ones = {line for line in sung if "[" not in line and _has_chords_among_words(line)}
+    if not round_ones or any(_has_chords_among_words(line) for line in set(sung) - round_ones):
+        return lines
+    return [
+        line if possible_chords(line[:LONGEST_LINE]) else _ROUND_CHORD.sub(_square_if_chord, line)
+        for line in lines
+    ]
+
+
+def _square_if_chord(found: re.Match[str]) -> str:
+    return f"[{found[1]}]" if is_chord(found[1]) else found[0]
 
 
 def _is_prose(line: str) -> bool:
@@ -75,9 +100,8 @@ def _without_markup(text: str) -> str:
 
 def _label(value: str) -> str:
     quoted = re.search(r"""label\s*=\s*(["'])(.*?)\1""", value)
-    return plain(_without_markup(quoted[2] if quoted else "" if "=" in value else value)).rstrip(
-        ":"
-    )
+    text = quoted[2] if quoted else "" if "=" in value else value
+    return plain(_without_markup(text)).rstrip(":")
 
 
 class _Reader:
@@ -85,7 +109,8 @@ class _Reader:
 
     def __init__(self, lines: list[str], offset: int) -> None:
         # A forum's [ch]G[/ch] stands in a line of chords, and takes up no columns.
-        self.lines = [re.sub(r"\[/?ch\]", "", line).expandtabs() for line in lines]
+        bare = [re.sub(r"\[/?ch\]", "", line).expandtabs() for line in lines]
+        self.lines = _in_square_brackets(bare)
         self.offset = offset  # lines before these in the file
         short = [line[:LONGEST_LINE] for line in self.lines if not line.startswith("#")]
         inline = [symbol for line in short for symbol in _BRACKETS.findall(line)]
@@ -100,9 +125,9 @@ class _Reader:
         self.sheet.key_may_sound = self.is_plain
         self.environment = ""
         self.skipping = False
-        self.transpositions: list[int] = []
         self.abc: list[str] = []
         self.begun = False  # a chord or a section has been met
+        self.after_reprise = False  # the last label has a count, or the word "repeat"
 
     def song(self) -> Song:
         at = 0
@@ -122,7 +147,7 @@ class _Reader:
         return self.sheet.song()
 
     def _read(self, line: str, following: str) -> int:
-        """Returns how many lines it has used."""
+        """Read a line, and return how many lines that has used: chords may take the next too."""
         name, selector, value = _directive(line)
         if self.skipping and not name.startswith("end_of_"):
             if self.environment == "abc":
@@ -131,7 +156,7 @@ class _Reader:
             self._obey(name, selector, value)
         elif not line.strip():
             if not self.environment:
-                self.sheet.end_section(if_begun=True)
+                self.sheet.blank_line(after_reprise=self.after_reprise)
         elif len(line) > LONGEST_LINE:
             raise SidemanError(f"the line is over the limit of {LONGEST_LINE:,} characters")
         elif self.environment == "grid":
@@ -164,29 +189,27 @@ class _Reader:
             fact, _, value = value.partition(" ")
             self.sheet.state(fact.lower(), value)
         elif name == "transpose":
-            if found := re.match(r"[+-]?\d{1,2}", value):
-                self.transpositions.append(self.sheet.transposition)
-                self.sheet.transposition += int(found[0])
-            else:
-                self.sheet.transposition = self.transpositions.pop() if self.transpositions else 0
+            semitones = re.match(r"[+-]?\d{1,2}", value)
+            self.sheet.transpose(int(semitones[0]) if semitones else None)
         elif name in ("define", "chord"):
             self.sheet.own_symbols.update(value.split()[:1])
         else:
             self.sheet.state(name, _without_markup(value))
 
-    def _start(self, name: str) -> None:
-        self.begun = True
-        self.sheet.start_section(name, is_chorus=self.environment == "chorus")
+    def _start(self, name: str, times: int = 1) -> None:
+        self.begun, self.after_reprise = True, False
+        self.sheet.start_section(name, times, is_chorus=self.environment == "chorus")
 
     def _heading(self, text: str, *, any_letter: bool = False) -> bool:
         """Start the section that a label such as `Chorus:` or `Repeat chorus x2` names, if any."""
-        bare = re.sub(r"(?i)^\W*repeat (?:the )?", "", text)
-        times = re.search(rf"(?<=\W){TIMES.pattern}\W*$", bare)
-        name = section_name(bare[: times.start()] if times else bare)
+        bare, is_repeat = re.subn(r"(?i)^\W*repeat (?:the )?", "", text)
+        count = _COUNT.search(bare)
+        name = section_name(bare[: count.start()] if count else bare)
         if any_letter and re.fullmatch("[A-H]", text):
             name = text
         if name:
-            self._start(name)
+            self._start(name[0].upper() + name[1:], int(count[1] or count[2] or 2) if count else 1)
+            self.after_reprise = bool(is_repeat or count)
         return bool(name)
 
     def _grid(self, line: str) -> None:
@@ -212,9 +235,13 @@ class _Reader:
         self.sheet.line(pieces)
 
     def _text(self, line: str, following: str) -> int:
+        """Read a label, chords, words or facts, and return how many lines that has used."""
         if self._heading(line):
             return 1
-        label = re.match(r"\s*(\[[^\[\]]*\]|[^:|\[]{1,30}:)", line)
+        if bare_label := self._label_before_chords(line):
+            self._heading(bare_label[1])
+            line = " " * bare_label.end() + line[bare_label.end() :]
+        label = _LABEL.match(line)
         if label and not self.names.exact(label[1].strip("[]:")):
             rest = " " * label.end() + line[label.end() :]
             if self._heading(label[1]):
@@ -232,18 +259,28 @@ class _Reader:
         if _BRACKETS.search(line):
             self.begun = True
             self.sheet.line(list(_inline(line)))
-        elif (header := _HEADER.fullmatch(line)) and (self.is_plain or not self.begun):
-            self.sheet.state((header[1] or header[2]).lower(), header[3])
+        elif (facts := facts_in(line)) is not None and (self.is_plain or not self.begun):
+            for name, value in facts:
+                self.sheet.state(name, value)
         elif self.begun or not self.is_plain:
             self.sheet.line([("", line.lstrip())])
-        elif re.search(r"\w", line) and not re.match(r"(?i)\s*(tuning|difficulty)\b", line):
+        elif re.search(r"\w", line):
             self.sheet.state("subtitle" if "title" in self.sheet.fields else "title", line)
         return 1
 
+    def _label_before_chords(self, line: str) -> re.Match[str] | None:
+        """The label of a line such as `Intro  G D`, which has no colon."""
+        first = _FIRST_WORDS.match(line)
+        is_label = first and section_name(first[1]) and chords_in(line[first.end() :], self.names)
+        return first if is_label else None
+
     def _is_words(self, line: str) -> bool:
+        """Whether the line is only words, and so goes with a line of chords above it."""
+        if not line.strip() or len(line) > LONGEST_LINE:
+            return False
         is_other = line.lstrip().startswith(("#", "{", "[")) or section_name(line.partition(":")[0])
-        is_music = chords_in(line, self.names) or is_tablature(line)
-        return bool(line.strip()) and len(line) <= LONGEST_LINE and not (is_other or is_music)
+        is_music = chords_in(line, self.names) or self._label_before_chords(line)
+        return not (is_other or is_music or is_tablature(line) or _has_chords_among_words(line))
 
 
 def _inline(line: str) -> Iterator[Piece]:

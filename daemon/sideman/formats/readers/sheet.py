@@ -1,11 +1,13 @@
 """A song sheet as it is being read: chords and words in order, with bar lines or without."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from sideman.errors import SidemanError
+from sideman.formats.chart.headers import read_meter
 from sideman.formats.feels import style_for
 from sideman.formats.readers.score import FASTEST, SLOWEST
 from sideman.formats.readers.sheet_chords import ChordNames
@@ -33,6 +35,9 @@ _ABOUT = {
 FACTS = (*_FIELDS, *_ABOUT, "key", "time", "tempo", "bpm", "capo")
 _ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 
+_NO_BAR_LINES = "The sheet has no bar lines, so each of its chords lasts one bar."
+_BORROWED_CHORDS = "A section with no chords has those of the last of its kind."
+
 Piece = tuple[str, str]  # a chord or a sign ("" at the start of a line), and the words after it
 
 
@@ -45,21 +50,45 @@ class _Draft:
     words: dict[int, list[str]] = field(default_factory=dict)  # by slot
     signs: dict[str, Any] = field(default_factory=dict)
 
+    def copy(self, semitones: int = 0, *, with_words: bool = True) -> "_Draft":
+        """The bar to be played again, that much higher."""
+        interval, signs = Key(0, False).interval(semitones), dict(self.signs)
+        if "key" in signs:
+            signs["key"] = signs["key"].transposed(semitones)
+        words = {slot: list(each) for slot, each in self.words.items()} if with_words else {}
+        slots = [chord and chord.transposed(interval) for chord in self.slots]
+        return _Draft(slots, self.meter, words, signs)
+
+
+@dataclass
+class _Section:
+    """One visit to a section."""
+
+    name: str
+    start: int  # its first bar
+    transposition: int  # in semitones, at its start
+    times: int  # that it is played
+    lines: list[str] = field(default_factory=list)  # words that came before any chord of its own
+    bars: list[_Draft] = field(default_factory=list)  # its own, once it has ended
+
 
 class Sheet:
+    """Takes a sheet's facts, sections and lines in order, and then gives its `song`."""
+
     def __init__(self, names: ChordNames) -> None:
         self.names = names
         self.fields: dict[str, Any] = {}
         self.about: dict[str, str] = {}
-        self.transposition = 0  # semitones, besides the capo
         self.key_may_sound = False  # the stated key may be the sounding one, capo and all
         self.own_symbols: set[str] = set()  # those that the sheet defines
+        self._transpositions = [0]  # semitones, besides the capo; the last is in force
         self._bars: list[_Draft] = []
         self._meter: Meter | None = None
+        self._key: Key | None = None  # as it was last stated, before any transposition
         self._signs: dict[str, Any] = {}  # for the next bar
         self._words: list[str] = []  # that wait for the first bar of their section
-        self._section: tuple[str, int, list[str]] | None = None  # its name, first bar and lines
-        self._sections: dict[str, tuple[int, int]] = {}  # the bars of the last with each name
+        self._section: _Section | None = None  # the one that is being read
+        self._sections: dict[str, _Section] = {}  # the last with each name, and of each kind
         self._recalled = 0  # characters of words that were copied
         self._chorus = "Chorus"  # the name of the last one
         self._readings: dict[str, None] = {}
@@ -78,17 +107,27 @@ class Sheet:
         elif name in _ABOUT and value:
             self.about.setdefault(_ABOUT[name], value)
         elif name == "key":
-            symbol = re.sub(r"(?i)[ -]*(?:minor|moll)$", "m", value)
-            if chord := self.names.exact(re.sub(r"(?i)[ -]*(?:major|dur)$", "", symbol)):
-                key = Key.spelt(chord.spelling().root, minor=3 in chord.intervals)
-                self._signs["key"] = key.transposed(self.transposition)
-        elif name == "time" and (time := re.match(r"([1-9]|1[0-6]) */ *(2|4|8|16)\b", value)):
-            self._meter = Meter(int(time[1]), int(time[2]))
+            symbol = re.sub(r"(?i)[ -]*(?:minor|min|moll)$", "m", value)
+            if chord := self.names.exact(re.sub(r"(?i)[ -]*(?:major|maj|dur)$", "", symbol)):
+                self._key = Key.spelt(chord.spelling().root, minor=3 in chord.intervals)
+                self._signs["key"] = self._key.transposed(self._transpositions[-1])
+        elif name == "time":
+            with contextlib.suppress(SidemanError):
+                self._meter = read_meter(re.sub(r"(?<=\d)\s[^/].*", "", value))
         elif name in ("tempo", "bpm") and number and SLOWEST <= float(number[0]) <= FASTEST:
             (self._signs if self._bars else self.fields)["tempo"] = float(number[0])
         elif name == "capo":
             roman = next((_ROMAN.index(word) + 1 for word in value.split() if word in _ROMAN), 0)
             self.fields.setdefault("capo", min(int(float(number[0])), 24) if number else roman)
+
+    def transpose(self, semitones: int | None) -> None:
+        """Move the key and the chords from here on. None takes back the last such move."""
+        if semitones is not None:
+            self._transpositions.append(self._transpositions[-1] + semitones)
+        elif len(self._transpositions) > 1:
+            self._transpositions.pop()
+        if self._key:
+            self._signs["key"] = self._key.transposed(self._transpositions[-1])
 
     def repeat_chorus(self, label: str) -> None:
         self.start_section(self._chorus)
@@ -100,36 +139,56 @@ class Sheet:
         self.end_section()
         self._signs["section"] = "Verse"
 
-    def start_section(self, name: str, *, is_chorus: bool = False) -> None:
-        if self._section == (self._signs.get("section"), len(self._bars), []) and is_chorus:
-            self._section = None  # a comment only announced it
+    def start_section(self, name: str, times: int = 1, *, is_chorus: bool = False) -> None:
+        announced = self._section
+        if is_chorus and announced and announced.start == len(self._bars) and not announced.lines:
+            self._section, times = None, announced.times  # a comment only named the chorus
         self.end_section()
         self._chorus = name if is_chorus else self._chorus
-        self._section, self._signs["section"] = (name, len(self._bars), []), name
+        self._section = _Section(name, len(self._bars), self._transpositions[-1], times)
+        self._signs["section"] = name
 
-    def end_section(self, *, if_begun: bool = False) -> None:
+    def blank_line(self, *, after_reprise: bool) -> None:
+        """End a section with no chords that has had words, or whose label asked for a reprise."""
+        section = self._section
+        if not section or section.start < len(self._bars):
+            return
+        if section.lines or (after_reprise and self._earlier(section.name)):
+            self.end_section()
+
+    def end_section(self) -> None:
         """A section with no chords of its own takes those of the last one with its name."""
-        if self._section is None:
+        section, self._section = self._section, None
+        if section is None:
             return
-        name, start, lines = self._section
-        if if_begun and (start < len(self._bars) or not lines):
-            return
-        self._section, kind = None, re.sub(r"[\W\d]", "", name.lower())
-        if start < len(self._bars):
-            self._sections[kind] = self._sections[name.lower()] = (start, len(self._bars))
-        elif span := self._sections.get(name.lower()) or self._sections.get(kind):
-            for bar in self._bars[slice(*span)]:
-                signs = {sign: each for sign, each in bar.signs.items() if sign != "section"}
-                words = {} if lines else {slot: list(each) for slot, each in bar.words.items()}
-                self._add(_Draft(bar.slots, bar.meter, words, signs))
-            self._bars[start].words.setdefault(0, []).extend(lines)
+        if section.start < len(self._bars):
+            section.bars = self._bars[section.start :]
+            self._sections[_kind_of(section.name)] = self._sections[section.name.lower()] = section
+            self._repeat(section)
+        elif earlier := self._earlier(section.name):
+            semitones = section.transposition - earlier.transposition
+            for bar in earlier.bars:
+                self._add(bar.copy(semitones, with_words=not section.lines))
+            self._bars[section.start].words.setdefault(0, []).extend(section.lines)
+            self._repeat(section)
             self._signs["section"] = "Verse"
-            if lines:
-                self._readings["A section with no chords has those of the last of its kind."] = None
+            if section.lines:
+                self._readings[_BORROWED_CHORDS] = None
         else:
             self._signs.pop("section", None)
-            for line in lines:
+            for line in section.lines:
                 self._sing(line)
+
+    def _earlier(self, name: str) -> _Section | None:
+        """The last section with chords that has that name, or else is of that kind."""
+        return self._sections.get(name.lower()) or self._sections.get(_kind_of(name))
+
+    def _repeat(self, section: _Section) -> None:
+        """Add the further times that the latest section is played."""
+        waiting, self._signs = self._signs, {}  # they belong to what follows
+        for bar in self._bars[section.start :] * (section.times - 1):
+            self._add(bar.copy())
+        self._signs = waiting
 
     def line(self, pieces: Sequence[Piece]) -> None:
         """A line of words, of chords, or of both."""
@@ -156,9 +215,7 @@ class Sheet:
         for symbol, words in pieces:
             for chord in self._chords(symbol):
                 self._add(_Draft([chord], self._meter))
-                self._readings[
-                    "The sheet has no bar lines, so each of its chords lasts one bar."
-                ] = None
+                self._readings[_NO_BAR_LINES] = None
             self._sing(words)
 
     def _barred(self, pieces: list[Piece]) -> None:
@@ -200,7 +257,7 @@ class Sheet:
         if may_be_chord and (chord := self.names.nearest(symbol)):
             chords = [chord]
             self._doubtful[f"{plain(symbol)[:24]} as {chord.symbol()}"] = None
-        interval = Key(0, False).interval(self.transposition)
+        interval = Key(0, False).interval(self._transpositions[-1])
         return [chord.transposed(interval) for chord in chords]
 
     def _add(self, bar: _Draft) -> _Draft:
@@ -217,13 +274,13 @@ class Sheet:
     def _sing(self, words: str) -> None:
         if not words:
             return
-        if self._section and self._section[1] == len(self._bars):
-            self._section[2].append(words)
+        if self._section and self._section.start == len(self._bars):
+            self._section.lines.append(words)
             return
         before = self._words
         if self._section:  # words that came before the section's first chord go with it
-            before += self._section[2]
-            self._section[2].clear()
+            before += self._section.lines
+            self._section.lines.clear()
         if not self._bars or ("section" in self._signs and not words.endswith("\n")):
             before.append(words)
             return
@@ -255,6 +312,11 @@ class Sheet:
             bars = [bar._replace(key=bar.key and bar.key.transposed(-capo)) for bar in bars]
         interval = (bars[0].key or shapes).interval(capo)
         return [bar.transposed(interval) for bar in bars]
+
+
+def _kind_of(section: str) -> str:
+    """A section's name without its number: `Verse 2` is a `verse`."""
+    return re.sub(r"[\W\d]", "", section.lower())
 
 
 def _bar(draft: _Draft, stated: Meter | None) -> Bar:

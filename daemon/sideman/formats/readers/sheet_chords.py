@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sideman.music.chords import Chord, is_chord, uses_german_names
 
 _SYLLABLES = {"do": "C", "re": "D", "mi": "E", "fa": "F", "sol": "G", "la": "A", "si": "B"}
+_SUNG_SYLLABLES = {"Ho", "ho"}  # far oftener than they are a German B diminished
 _SOLFEGE = re.compile(r"(?:^|(?<=/))(Do|R[eé]|Mi|Fa|Sol|La|Si|DO|R[EÉ]|MI|FA|SOL|LA|SI)")
 
 
@@ -24,10 +25,7 @@ class ChordNames(NamedTuple):
     @classmethod
     def among(cls, symbols: Iterable[str]) -> "ChordNames":
         """Judged from everything in the sheet that may be a chord."""
-        distinct = {symbol[:60] for symbol in symbols} - {
-            "Ho",
-            "ho",
-        }  # sung far oftener than played
+        distinct = {symbol[:60] for symbol in symbols} - _SUNG_SYLLABLES
         sung = {each for each in distinct if _SOLFEGE.match(each) and is_chord(_lettered(each))}
         solfege = len(sung) > 1 and len(sung) > sum(map(is_chord, distinct - sung))
         return cls(uses_german_names(distinct), solfege)
