@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import zmq
@@ -33,6 +34,10 @@ def _connected(kind: int, endpoint: str) -> zmq.Socket:
     return socket
 
 
+def _whole_path(path: Path) -> str:
+    return str(Path(path).absolute())
+
+
 def request(
     cmd: str,
     arguments: Mapping[str, object] | None = None,
@@ -43,11 +48,12 @@ def request(
     """Send one command and return the reply. A refusal raises SidemanError.
 
     A job, such as an import, is waited for as long as the daemon answers other requests.
+    A `Path` is sent whole, since the daemon has a working folder of its own.
     """
     endpoint = control or default_endpoint("control")
     with _connected(zmq.REQ, endpoint) as socket:  # a new one, since REQ cannot outlive a timeout
-        socket.send_json({**(arguments or {}), "cmd": cmd})
-        deadline = time.monotonic() + (_LONGEST_JOB if cmd in JOBS else 0)
+        socket.send_json({**(arguments or {}), "cmd": cmd}, default=_whole_path)
+        deadline = time.monotonic() + (_LONGEST_JOB if cmd.lower() in JOBS else 0)
         while not socket.poll(round(1000 * timeout)):
             if time.monotonic() >= deadline:
                 raise NoAnswer(f"no Sideman answers at {endpoint}: start one with `sideman run`")

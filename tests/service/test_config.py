@@ -7,6 +7,7 @@ from live import first, in_process, subscribed, wait_for
 from sideman.errors import SidemanError
 from sideman.formats.style_file import BUNDLED
 from sideman.music.chords import Chord
+from sideman.protocol.settings import parse_options
 from sideman.service.config import load_config, save_control
 from sideman.service.midi_map import Control
 from sideman.service.setlist import SetList
@@ -160,6 +161,21 @@ def test_a_config_that_cannot_take_a_control_is_left_alone_with_an_error(config)
         band.send([0xB0, 69, 127])
         wait_for(lambda: band.client.status()["style"] == "funk")
     assert (config.read_text(), stat.S_IMODE(config.stat().st_mode)) == (GIG, 0o400)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [("song", "Amazing Grace", "Greensleeves"), ("bpm", 90, 120), ("chart", "C | F", "C | G")],
+)
+def test_a_start_with_another_value_of_an_option_is_a_new_gig(config, name, first, second):
+    def started_with(value):
+        return SetList(load_config(config), parse_options({name: value}), monitor=False)
+
+    gig = started_with(first)
+    gig.choose("Waltz")
+    gig.save_place()
+    assert started_with(first).resume() == "back at Waltz in set list friday"
+    assert started_with(second).resume() is None
 
 
 def test_a_restart_goes_back_to_its_place_in_the_set_list(config):

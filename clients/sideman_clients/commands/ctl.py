@@ -11,4 +11,4 @@ from sideman_clients.client import request
 def main(arguments: Namespace) -> None:
     """Send the command, and print the reply as JSON."""
     fields = request_from([arguments.cmd, *arguments.words], Path.cwd())
-    print(json.dumps(request(arguments.cmd, fields, control=arguments.control)))
+    print(json.dumps(request(fields["cmd"], fields, control=arguments.control)))

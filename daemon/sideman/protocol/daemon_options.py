@@ -49,7 +49,13 @@ def _input(value: object) -> Input:
 
 
 def _on_off_or(word: str) -> values.Check:
-    return lambda value: word if value == word else ("off", "on")[values.switch(value)]
+    """A check for a switch that has a third position."""
+
+    def check(value: object) -> str:
+        written = {"true": "on", "false": "off"}.get(str(value).lower(), value)
+        return OneOf(("on", "off", word))(written)
+
+    return check
 
 
 class DaemonOptions(Checked, frozen=True, kw_only=True):

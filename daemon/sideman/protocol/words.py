@@ -60,7 +60,9 @@ def _pairs(words: Sequence[str], folder: Path) -> Request:
 
 def request_from(words: Sequence[str], folder: Path) -> Request:
     """The request that the words stand for. File names are relative to `folder`."""
-    command = command_type(words[0])
-    arguments = command.positional(words[1:]) or _pairs(words[1:], folder)
-    paths = {name: each for name, each in options_of(command).items() if each.check is values.path}
-    return {**anchored(arguments, folder, paths), "cmd": words[0]}
+    command, rest = command_type(words[0]), words[1:]
+    options = options_of(command)
+    is_named = bool(rest) and any(rest[0].startswith(f"{name}=") for name in options)
+    arguments = (None if is_named else command.positional(rest)) or _pairs(rest, folder)
+    paths = {name: each for name, each in options.items() if each.check is values.path}
+    return {**anchored(arguments, folder, paths), "cmd": words[0].lower()}

@@ -87,9 +87,10 @@ def _config(path: Path, table: dict[str, Any]) -> Config:
         "setlist": values.OneOf(table.get("setlists", ())),
         "controls": values.each_of(lambda command: requests_for(values.text(command), folder)),
     }
-    for name in table.keys() - checks.keys():
-        raise values.unknown(name, [*OPTIONS, *DAEMON_OPTIONS, "library", *checks])
-    rest = checked_table(dict(sorted(table.items(), reverse=True)), checks)
+    if unknown := [name for name in table if name not in checks]:
+        raise values.unknown(unknown[0], [*OPTIONS, *DAEMON_OPTIONS, "library", *checks])
+    # In the order of the checks, since that of `setlist` needs `setlists` to be a table.
+    rest = checked_table({name: table[name] for name in checks if name in table}, checks)
     rest["controls"] = {Control.parse(name): r for name, r in rest.get("controls", {}).items()}
     return Config(path, options, parse_options(anchored(music, folder)), songs, **rest)
 

@@ -17,7 +17,7 @@ _PORTS = {"events": 5871, "control": 5872}  # where ZeroMQ has no ipc, as on Win
 def private_folder() -> Path:
     """The folder for the user's sockets and locks, which is made if need be."""
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
-    base = runtime if Path(runtime).is_dir() and runtime else tempfile.gettempdir()
+    base = runtime if runtime and Path(runtime).is_dir() else tempfile.gettempdir()
     if sys.platform == "win32":
         folder = Path(base, "sideman")  # the temporary folder is the user's own
         folder.mkdir(exist_ok=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from sideman.errors import SidemanError
 from sideman.library.takes import TakeStore
 from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service.helper_process import exit_error
@@ -32,22 +33,27 @@ class _Queue:
         return self._thread.submit(self._run, request)
 
     def _run(self, request: bytes) -> bytes:
-        problem: Exception | str = "Sideman is stopping"
         try:
-            if not self._is_closed:
-                if self._process is None:
-                    pipe = subprocess.PIPE
-                    self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe)
-                assert self._process.stdin and self._process.stdout
-                self._process.stdin.write(request + b"\n")
-                self._process.stdin.flush()
-                if (reply := self._process.stdout.readline()).endswith(b"\n"):
-                    return reply
-                problem = exit_error(self._process.wait())
-        except OSError as error:
-            problem = error
-        self._end_process()
-        return json.dumps({"ok": False, "error": f"the job was cut short: {problem}"}).encode()
+            process = self._running_process()
+            assert process.stdin and process.stdout
+            process.stdin.write(request + b"\n")
+            process.stdin.flush()
+            if not (reply := process.stdout.readline()).endswith(b"\n"):
+                raise exit_error(process.wait())
+        except (SidemanError, OSError) as error:
+            self._end_process()
+            return json.dumps({"ok": False, "error": f"the job was cut short: {error}"}).encode()
+        return reply
+
+    def _running_process(self) -> subprocess.Popen[bytes]:
+        """The process. It is started if there is none, or if it has died since its last job."""
+        if self._is_closed:
+            raise SidemanError("Sideman is stopping")
+        if (process := self._process) is None or process.poll() is not None:
+            self._end_process()
+            pipe = subprocess.PIPE
+            self._process = process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe)
+        return process
 
     def _end_process(self) -> None:
         process, self._process = self._process, None

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 
 import zmq
+from msgspec import UNSET
 
 from sideman.band.monitor import PLAYER
 from sideman.music import midi
 from sideman.music.midi import Message
-from sideman.protocol.events import Event, MidiEvent, to_json
+from sideman.protocol.events import Event, MidiEvent, StateEvent, to_json
 from sideman.service.echo_guard import EchoGuard
 from sideman.service.reporter import Reporter
 
@@ -59,6 +60,8 @@ class Outputs:
                     self._reporter.fault(failure, error)
 
     def _publish(self, event: Event) -> None:
+        if isinstance(event, StateEvent) and event.revision is UNSET:
+            return  # from start-up: it lacks the daemon's fields, of which that is the last
         try:
             written = to_json(event)
             self._publisher.send(event.type.encode(), zmq.SNDMORE)

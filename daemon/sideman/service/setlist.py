@@ -1,6 +1,7 @@
 """The config's songs and the library's, in the order of the chosen set list."""
 
 import re
+import zlib
 from functools import cache
 from typing import Any
 
@@ -55,7 +56,10 @@ class SetList:
                 where = f"songs: {name}" if name in config.songs else "setlists"
                 raise SidemanError(f"{config.path}: {where}: {error}") from None
         shown = self._general.summary()
-        self._started_with = {"setlist": config.setlist} | {name: shown.get(name) for name in typed}
+        self._started_with = {"setlist": config.setlist} | {
+            name: shown[name] if name in shown else zlib.crc32(ascii(value).encode())
+            for name, value in typed.items()
+        }
         self.choose_list(config.setlist)
 
     def _settings_of(self, name: str) -> Settings:
@@ -146,8 +150,12 @@ class SetList:
 
     def summary(self) -> dict[str, Any]:
         """The set list's fields of the `state` event."""
-        place = {"song_number": self._number}
-        return {"song": self._song, "setlist": self._name, "songs": self._order} | place
+        return {
+            "song": self._song,
+            "setlist": self._name,
+            "songs": self._order,
+            "song_number": self._number,
+        }
 
     def save_place(self) -> None:
         """Leave a bookmark for `resume`."""

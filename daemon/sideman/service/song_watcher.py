@@ -44,7 +44,7 @@ class SongWatcher:
 
     def start(self, reporter: Reporter) -> None:
         self._reporter = reporter
-        self._reader.submit(int).result()  # so that the real-time thread starts no thread
+        self._reader.submit(lambda: None).result()  # its thread starts now, and not in the loop
         self._worker = Worker("the song library", self._look, _LOOK_EVERY, reporter)
         self._worker.start()
 

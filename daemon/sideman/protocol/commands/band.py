@@ -7,7 +7,7 @@ from sideman import values
 from sideman.errors import SidemanError
 from sideman.music import midi
 from sideman.music.style import VARIATIONS
-from sideman.protocol.commands.base import PASSAGE, SWITCH, Command, Request, one_phrase
+from sideman.protocol.commands.base import PASSAGE, SWITCH, Command, Request
 from sideman.protocol.options import Option
 from sideman.protocol.settings import BASSES, parse_options
 
@@ -121,29 +121,17 @@ class Register(Command, frozen=True):
 
     name: Annotated[str, PASSAGE]
 
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("name", words)
-
 
 class Recall(Command, frozen=True):
     """take up a registration, without stopping: recall NAME"""
 
     name: Annotated[str, PASSAGE]
 
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("name", words)
-
 
 class Unregister(Command, frozen=True):
     """forget a registration: unregister NAME"""
 
     name: Annotated[str, PASSAGE]
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("name", words)
 
 
 class Tap(Command, frozen=True):

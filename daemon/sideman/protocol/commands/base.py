@@ -28,9 +28,18 @@ class Command(Checked, frozen=True, tag_field="cmd", tag=str.lower):
 
     @classmethod
     def positional(cls, words: Sequence[str]) -> Request | None:
-        """The arguments that these typed words stand for, or None if they are NAME=VALUE pairs."""
-        names = list(options_of(cls))
-        return {names[0]: words[0]} if names and len(words) == 1 and "=" not in words[0] else None
+        """The arguments that these typed words stand for, or None to read them as NAME VALUE.
+
+        One word is the first argument. A command's only argument may be several words long, if it
+        is text or a file's name, so that it needs no quotes.
+        """
+        options = options_of(cls)
+        if not (options and words):
+            return None
+        name, option = next(iter(options.items()))
+        if len(options) == 1 and option in (TEXT, PASSAGE, FILE):
+            return {name: " ".join(words)}
+        return {name: words[0]} if len(words) == 1 and "=" not in words[0] else None
 
 
 class Job(Command, frozen=True):
@@ -44,14 +53,13 @@ class Job(Command, frozen=True):
 
     @classmethod
     def positional(cls, words: Sequence[str]) -> Request | None:
-        """The words are its arguments in order, and the last may be several words long."""
-        names = list(options_of(cls))
-        if not names or not words or words[0].partition("=")[0] in names:
+        """The words are its arguments in order. The last may be several words long, unless it
+        is a file's name that follows another argument: then that one may."""
+        options = options_of(cls)
+        if not (options and words):
             return None
-        values_given = [*words[: len(names) - 1], " ".join(words[len(names) - 1 :])]
-        return {name: each for name, each in zip(names, values_given, strict=False) if each}
-
-
-def one_phrase(name: str, words: Sequence[str]) -> Request | None:
-    """All the words as one argument, so that a name with spaces needs no quotes."""
-    return {name: " ".join(words)} if words else None
+        if [*options.values()][1:] == [FILE] and len(words) > 1:
+            typed = [" ".join(words[:-1]), words[-1]]
+        else:
+            typed = [*words[: len(options) - 1], " ".join(words[len(options) - 1 :])]
+        return {name: each for name, each in zip(options, typed, strict=False) if each}

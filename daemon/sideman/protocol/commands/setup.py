@@ -6,17 +6,19 @@ from typing import Annotated, Any
 
 from sideman import values
 from sideman.errors import SidemanError
-from sideman.protocol.commands.base import (
-    TEXT,
-    Command,
-    Request,
-    one_phrase,
-)
+from sideman.protocol.commands.base import TEXT, Command, Request
 from sideman.protocol.options import Option
 from sideman.protocol.settings import parse_options
 
 PREFERENCES = ("instrument", "left_instrument", "parts", "split", "offset", "recognise")
-_NAMES = Option(values.several(values.text_or_number))
+
+
+def _names(given: object) -> list[object]:
+    """A list of names, or one alone. An empty name is none: it would be part of any port's."""
+    return [name for name in values.several(values.text_or_number)(given) if str(name).strip()]
+
+
+_NAMES = Option(_names)
 _COMMAND_LINE = Option(values.text, names_file=True)
 
 
@@ -45,10 +47,6 @@ class Unmap(Command, frozen=True):
     """give a control back to the music, as in: unmap cc 67"""
 
     control: Annotated[str, TEXT]
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("control", words)
 
 
 class Setup(Command, frozen=True):
@@ -94,10 +92,6 @@ class Unlist(Command, frozen=True):
     """forget a set list: unlist NAME"""
 
     name: Annotated[str, TEXT]
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("name", words)
 
 
 def _as_typed(words: Sequence[str]) -> str:

@@ -6,15 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sideman import values
-from sideman.protocol.commands.base import (
-    FILE,
-    NUMBER,
-    PASSAGE,
-    TEXT,
-    Command,
-    Request,
-    one_phrase,
-)
+from sideman.protocol.commands.base import FILE, NUMBER, PASSAGE, TEXT, Command, Request
 from sideman.protocol.options import Option, options_of
 
 
@@ -23,19 +15,11 @@ class Goto(Command, frozen=True):
 
     to: Annotated[str, PASSAGE]
 
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("to", words)
-
 
 class Loop(Command, frozen=True):
     """go round this section, or another passage: loop [SECTION|5-8|off]"""
 
     passage: Annotated[str | None, PASSAGE] = None
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("passage", words)
 
 
 class Last(Command, frozen=True):
@@ -51,7 +35,7 @@ class Correct(Command, frozen=True):
 
     @classmethod
     def positional(cls, words: Sequence[str]) -> Request | None:
-        if not words or "=" in words[0] or words[0] in options_of(cls):
+        if not words or words[0] in options_of(cls):
             return None
         place = " ".join(words[1:]).replace("=", " ").split()
         if all(word[0].isdigit() for word in place) and len(place) <= 2:  # as in: correct G7 5 3
@@ -64,19 +48,11 @@ class Remember(Command, frozen=True):
 
     title: Annotated[str | None, TEXT] = None
 
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("title", words)
-
 
 class Save(Command, frozen=True):
     """save the learnt melody: save FILE"""
 
     path: Annotated[Path, FILE]
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return {"path": words[0]} if len(words) == 1 else None
 
 
 class Keep(Command, frozen=True):
@@ -109,10 +85,6 @@ class ChooseSetList(Command, frozen=True, tag="setlist"):
     """choose a set list: setlist NAME"""
 
     name: Annotated[str, TEXT]
-
-    @classmethod
-    def positional(cls, words: Sequence[str]) -> Request | None:
-        return one_phrase("name", words)
 
 
 class Free(Command, frozen=True):
