@@ -49,6 +49,8 @@ class Form:
 
     def __init__(self, settings: Settings, first_bar: int, playhead: Playhead) -> None:
         self.settings, self._playhead = settings, playhead
+        self._song_ending: Script | None = None
+        self._song_ending_cause: object = None
         self.restart(first_bar)
 
     def restart(self, first_bar: int) -> None:
@@ -75,15 +77,23 @@ class Form:
     @property
     def _ending(self) -> Script | None:
         """The one that was asked for, or else the final chord of a song that is to end."""
-        if self._asked_ending or self._playhead.song is None:
-            return self._asked_ending
         bar = self._playhead.last_bar
-        last = None if bar is None else self._playhead.at(bar)
-        if bar is None or last is None or last.bar.key is None:
+        if self._asked_ending or bar is None:
+            return self._asked_ending
+        # It is asked for many times a beat, and a script is slow to make.
+        last = self._playhead.at(bar)
+        if (cause := (bar, last and last.bar, self.settings.style)) != self._song_ending_cause:
+            self._song_ending_cause = cause
+            self._song_ending = last and self._ending_after(last.bar, bar)
+        return self._song_ending
+
+    def _ending_after(self, last: Bar, bar: int) -> Script | None:
+        """The final chord of a song whose `last` bar is that one of the band's."""
+        key, chords = last.key, last.chords
+        if key is None:
             return None
-        key, chords = last.bar.key, last.bar.chords
         if len(chords) == 1 and chords[0][1] and chords[0][1].root == key.tonic:
-            return Script(LAST_CHORD, Song((Bar(chords, last.bar.meter),)), bar, _AS_WRITTEN)
+            return Script(LAST_CHORD, Song((Bar(chords, last.meter),)), bar, _AS_WRITTEN)
         return self._last_chord(bar + 1, key)
 
     def _script(self, section: str, bar: int, key: Key) -> Script:

@@ -7,6 +7,7 @@ from sideman.music.chorus import Chorus, SongPlace
 from sideman.music.song import Changes, Song
 
 _KEPT_ANCHORS = 4
+_KEPT_BARS = 32
 
 
 class SongBar(NamedTuple):
@@ -40,7 +41,8 @@ class _Anchor(NamedTuple):
 class Playhead:
     """Goes through a song bar by bar from wherever it was last put, round and round or to its end.
 
-    `transpose` is the semitones from the written key to the player's.
+    `transpose` is the semitones from the written key to the player's. `last_bar` is the band's bar
+    on which the song ends, if it is to end.
     """
 
     def __init__(self) -> None:
@@ -52,17 +54,26 @@ class Playhead:
         self._anchors = [_Anchor(1, 0, 0)]
         self._last_lap: int | None = None
         self._transposed: dict[tuple[int, int], Bar] = {}
+        self.last_bar: int | None = None
+        self._found: dict[int, SongBar | None] = {}  # each beat asks for the same few, many times
+
+    def _moved(self) -> None:
+        """Work out afresh whatever depends on the song, the place or the practice."""
+        self.last_bar = self._find_last_bar()
+        self._found.clear()
 
     def take_up(self, song: Song | None, transpose: int = 0, source: str | None = None) -> None:
         """Play that song, or none. The place stays until `start_at` or `locate` moves it."""
         self.song, self.transpose, self.source = song, transpose, source
         self._transposed.clear()
+        self._moved()
 
     def start_at(self, band_bar: int) -> None:
         """Begin the song, or its loop, afresh on that bar."""
         loop = self.practice.loop
         number = loop.start if loop and self.start_number not in loop else self.start_number
         self._anchors, self._last_lap = [_Anchor(band_bar, number, 0)], None
+        self._moved()
 
     @property
     def pickup(self) -> float:
@@ -80,6 +91,7 @@ class Playhead:
         self._anchors = [*earlier[1 - _KEPT_ANCHORS :], _Anchor(band_bar, number, lap)]
         if last is not None:
             self._last_lap = lap if last else None
+        self._moved()
 
     def set_practice(self, practice: Practice, band_bar: int) -> None:
         """Go round in another way from that bar on. Outside a new loop, it jumps to its start."""
@@ -91,6 +103,7 @@ class Playhead:
             if earlier and earlier.number >= 0:  # the bar in progress stays as it is
                 self._anchors.insert(0, _Anchor(band_bar - 1, earlier.number, 0))
         self.practice = practice
+        self._moved()
 
     def take_last_chorus(self, band_bar: int) -> None:
         """End with the chorus that this bar is in or, if it is past the coda sign, the next."""
@@ -98,10 +111,9 @@ class Playhead:
             ordinary, last = self.song.chorus.places, self.song.last_chorus.places
             shared = ordinary[: there.number + 1] == last[: there.number + 1]
             self._last_lap = there.lap if shared or self.practice.loop else there.lap + 1
+            self._moved()
 
-    @property
-    def last_bar(self) -> int | None:
-        """The band's bar on which the song ends, if it is to end."""
+    def _find_last_bar(self) -> int | None:
         lap, (band_bar, number, first_lap) = self._final_lap, self._anchors[-1]
         if self.song is None or lap is None:
             return None
@@ -121,6 +133,13 @@ class Playhead:
 
     def at(self, band_bar: int) -> SongBar | None:
         """That bar of the song. None before its pickup, after its end, or with no song."""
+        if band_bar not in self._found:
+            if len(self._found) >= _KEPT_BARS:
+                self._found.clear()
+            self._found[band_bar] = self._find(band_bar)
+        return self._found[band_bar]
+
+    def _find(self, band_bar: int) -> SongBar | None:
         song, loop = self.song, self.practice.loop
         if song is None or band_bar > (self.last_bar or band_bar):
             return None
