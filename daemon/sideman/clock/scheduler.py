@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 RELEASE, BEAT, STRIKE = range(3)  # the order of things at one position
+_PLACES = 1e6  # in a beat; positions on the same one are equal
 _FINISHED = object()
 
 
@@ -16,17 +17,20 @@ class Scheduler:
     def __init__(self) -> None:
         self._items: list[tuple[float, int, int, Callable[..., None], tuple[Any, ...]]] = []
         self._serial = count()
+        self.next_position = math.inf
 
     @property
-    def next_position(self) -> float:
-        return self._items[0][0] if self._items else math.inf
+    def next_is_note(self) -> bool:
+        """Whether the next action only starts or ends notes."""
+        return bool(self._items) and self._items[0][1] != BEAT
 
     def add(
         self, position: float, rank: int, action: Callable[..., None], *arguments: object
     ) -> None:
-        heapq.heappush(
-            self._items, (round(position, 6), rank, next(self._serial), action, arguments)
-        )
+        """Have the action called with those arguments, at that position in beats."""
+        position = round(position * _PLACES) / _PLACES
+        heapq.heappush(self._items, (position, rank, next(self._serial), action, arguments))
+        self.next_position = self._items[0][0]
 
     def in_steps(self, position: float, work: Iterator[None]) -> None:
         """Do the work up to its next pause, and schedule the rest for the same position."""
@@ -34,8 +38,11 @@ class Scheduler:
             self.add(position, BEAT, self.in_steps, position, work)
 
     def run_next(self) -> None:
-        _, _, _, action, arguments = heapq.heappop(self._items)
+        items = self._items
+        _, _, _, action, arguments = heapq.heappop(items)
+        self.next_position = items[0][0] if items else math.inf
         action(*arguments)
 
     def clear(self) -> None:
         self._items.clear()
+        self.next_position = math.inf

@@ -303,14 +303,14 @@ class Session:
     def _step(self, time: float) -> bool:
         """Do the first thing that is due by `time`, and say whether there was any."""
         responder, arranger = self.conductor.responder, self.arranger
-        beat, heard = self.transport.due, responder.due
-        if (deadline := min(beat, heard, arranger.due, self.finder.due)) > time:
+        beat, heard, found = self.transport.due, responder.due, self.finder.due
+        if (deadline := min(beat, heard, arranger.due, found)) > time:
             return False
         self.log.move_to(deadline)
         if deadline == heard:
             responder.run_due()
         elif deadline == beat:
-            self.transport.run_due()
+            self.transport.run_due(until=min(time, heard, arranger.due, found))
         elif deadline == arranger.due:
             arranger.run_due()
         else:

@@ -97,19 +97,14 @@ class Transport:
     @property
     def due(self) -> float:
         """When `run_due` should be called."""
-        clock = self.conductor.clock
-        own = min(self._listens_at, self._overdue_at)
-        return min(own, clock.update_at, clock.lost_at, self._next_scheduled())
+        clock, position = self.conductor.clock, self.conductor.scheduler.next_position
+        stands = position == math.inf or self._state is State.HOLDING
+        scheduled = math.inf if stands else clock.due(position)
+        return min(self._listens_at, self._overdue_at, clock.update_at, clock.lost_at, scheduled)
 
-    def _next_scheduled(self) -> float:
-        position = self.conductor.scheduler.next_position
-        if self._state is State.HOLDING or position == math.inf:
-            return math.inf
-        return self.conductor.clock.due(position)
-
-    def run_due(self) -> None:
-        """Do the one thing that is due first."""
-        clock, now = self._clock, self._log.now
+    def run_due(self, until: float) -> None:
+        """Do the one thing that is due first. If that is a note, play all those before `until`."""
+        clock, now = self.conductor.clock, self._log.now
         if clock.update_at <= now:
             self._come_in(clock.update(now))
         elif clock.lost_at <= now:
@@ -122,8 +117,21 @@ class Transport:
             if self.is_playing and clock.is_waiting(now):
                 self.waits_for_player = True
                 self._publish()
+        elif self.conductor.scheduler.next_is_note:
+            self._play_notes(min(until, self._listens_at, self._overdue_at, clock.lost_at))
         else:
             self.conductor.scheduler.run_next()
+
+    def _play_notes(self, until: float) -> None:
+        """Most steps are notes, and they change nobody else's deadline, so they go in one run."""
+        clock, scheduler, log = self.conductor.clock, self.conductor.scheduler, self._log
+        scheduler.run_next()
+        while scheduler.next_is_note:
+            due = clock.due(scheduler.next_position)
+            if due >= clock.update_at or (due >= until and due > log.now):
+                return
+            log.move_to(due)
+            scheduler.run_next()
 
     def _pass_beat(self, place: Place) -> None:
         """The conductor has reached a beat of the song, or the one after its end."""
