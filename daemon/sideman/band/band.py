@@ -170,10 +170,10 @@ class Band:
         self._playing = {each: self.compose(each, cue, line) for each in self.musicians}
         for musician, hits in self._playing.items():
             for hit in hits:
-                start, end = line + hit.at, line + hit.at + hit.length
-                if beat <= start < beat + 1 or (
-                    start < beat <= end - 1 and musician not in ringing
-                ):
+                if (start := line + hit.at) >= beat + 1:
+                    continue
+                end = start + hit.length
+                if start >= beat or (beat <= end - 1 and musician not in ringing):
                     ring = _Ring(musician, hit, max(start, beat), end)
                     self._scheduler.add(ring.start, STRIKE, self._strike, ring)
             for tick in range(musician.ticks):
@@ -318,8 +318,9 @@ class Band:
         elif context.chord:
             context = replace(context, position=position)
             wanted = self.guard.ask(musician, musician.pitches, hit, context)
-        for pitch in [pitch for pitch in ring.notes if pitch not in wanted]:
-            self._off(ring, pitch, position)
+        for pitch in tuple(ring.notes):
+            if pitch not in wanted:
+                self._off(ring, pitch, position)
         ring.wanted, delay, strum = wanted, 0.0, musician.strum(hit)
         for pitch in wanted if strikes else ():
             if pitch not in ring.notes:

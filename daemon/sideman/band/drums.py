@@ -1,6 +1,7 @@
 """The drums: written patterns, played with a learned drummer's variations, touch and fills."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from random import Random
 
@@ -12,7 +13,7 @@ from sideman.band.form import Cue
 from sideman.band.musician import Musician
 from sideman.models.store import Models
 from sideman.music.meter import Meter
-from sideman.music.pattern import DRUMS, Hit
+from sideman.music.pattern import DRUMS, Bar, Hit
 from sideman.music.style import FILLS, MAINS, Part, Phrases, Style
 
 _KICK, _CRASH = DRUMS["kick"], DRUMS["crash"]
@@ -21,6 +22,8 @@ _SKINS = [DRUM_LANES.index(DRUMS[name]) for name in ("snare", "high", "tom", "fl
 _LENGTH = 0.12  # beats; a drum rings on by itself
 _GROOVE_TEMPERATURE, _FILL_TEMPERATURE = 0.7, 0.9
 _LOOSENESS = 0.6  # the share of the drummer's micro-timing that is kept
+_TOUCH = 0.35  # and of their dynamics, in a written stroke
+_ADDED_ACCENT = -10  # of a stroke that is added to a groove
 
 
 class Drummer(Musician):
@@ -35,7 +38,8 @@ class Drummer(Musician):
         self._writer = BarWriter(models.session("drums"), random) if learned else None
 
     def compose(self, cue: Cue, context: BeatContext) -> Sequence[Hit]:
-        hits = [hit._replace(length=_LENGTH) for hit in super().compose(cue, context)]
+        written = super().compose(cue, context)
+        hits = [Hit(at, _LENGTH, accent, drum) for at, _, accent, drum in written]
         if cue.crash and cue.section in MAINS and hits:  # the crash takes the timekeeping hand
             hits = [hit for hit in hits if hit.at > 0 or hit.tone not in (*_TIME, _KICK, _CRASH)]
             hits[:0] = [Hit(0, _LENGTH, 10, _KICK), Hit(0, _LENGTH, 0, _CRASH)]
@@ -75,40 +79,57 @@ class Drummer(Musician):
         pattern = self.pattern_bar(cue._replace(section=MAINS[cue.level - 1]), phrases)
         if not pattern:
             return pattern
-        grid, others = np.zeros((STEPS, len(DRUM_LANES)), np.float32), []
-        for hit in pattern:
-            if hit.tone in DRUM_LANES and hit.at * 4 % 1 == 0:
-                grid[int(hit.at * 4), DRUM_LANES.index(int(hit.tone))] = (80 + hit.accent) / 127
-            else:
-                others.append(hit)
-        busyness = max(int(np.count_nonzero(grid)) + 1, 14 * filling) / STEPS
+        groove, others = _on_grid(tuple(pattern))
+        strokes = _on_grid(())[0] if filling else groove
+        busyness = max(groove.count + 1, 14 * filling) / STEPS
         cues = drum_cues(str(self.part.groove), 0.45 + 0.06 * cue.level, busyness, fill=filling)
-        past = np.zeros_like(grid) if filling else grid
         temperature = _FILL_TEMPERATURE if filling else _GROOVE_TEMPERATURE
-        bar = self._writer.write(np.vstack([past, past]), cues, temperature)
+        bar = self._writer.write(strokes.as_past, cues, temperature)
         if filling and bar["lanes"][-4:, _SKINS].sum() < 2:
             return super().written(cue, phrases, meter)  # this one trails off before the bar line
-        return [*others, *self._played(bar, past)]
+        return [*others, *strokes.played(bar)]
 
-    def _played(self, bar: dict[str, np.ndarray], written: np.ndarray) -> list[Hit]:
-        """The written strokes with the drummer's touch, and any added on the same drums."""
-        added = (bar["lanes"] > 0) & (written == 0)
-        added[:, DRUM_LANES.index(_CRASH)] = False  # a crash belongs on a section's first beat
-        if written.any():
-            added &= written.any(0)
-            added[:, DRUM_LANES.index(_KICK)] &= ~np.roll(written[:, 0] > 0, 1)
-        touch = 127 * bar["velocity"] - 80
-        accents = np.where(
-            written > 0, 0.65 * (127 * written - 80) + 0.35 * touch, touch - 10 * written.any()
-        )
+
+class _Strokes:
+    """A written bar as the network sees it. `grid` [step, lane] has velocities from 0 to 1."""
+
+    def __init__(self, grid: np.ndarray) -> None:
+        self.count, self.as_past = int(np.count_nonzero(grid)), np.vstack([grid, grid])
+        self._written = written = grid > 0
+        self._may_add = np.ones_like(grid)
+        self._may_add[:, DRUM_LANES.index(_CRASH)] = 0  # a crash belongs on a section's first beat
+        if self.count:
+            self._may_add *= written.any(0)
+            kick = DRUM_LANES.index(_KICK)
+            self._may_add[:, kick] *= ~np.roll(written[:, kick], 1)
+        # An accent is part the written one and part the drummer's. Added strokes are softer.
+        added = _ADDED_ACCENT if self.count else 0
+        self._accents = np.where(written, (1 - _TOUCH) * (127 * grid - 80), added)
+        self._touch = np.where(written, _TOUCH, 1)
+        self._steps = np.arange(STEPS, dtype=np.float32)[:, None]
         # On the beat the drums keep strict time, which the chords and a DAW's grid rely on.
-        timing = _LOOSENESS * bar["timing"].clip(-0.4, 0.4) * (np.arange(STEPS) % 4 > 0)[:, None]
+        self._looseness = np.float32(_LOOSENESS) * (self._steps % 4 > 0)
+
+    def played(self, bar: dict[str, np.ndarray]) -> list[Hit]:
+        """The written strokes with the drummer's touch, and any added on the same drums."""
+        struck = (bar["lanes"] * self._may_add + self._written).nonzero()
+        accents = self._accents + self._touch * (127 * bar["velocity"] - 80)
+        steps = self._steps + self._looseness * bar["timing"].clip(-0.4, 0.4)
         return [
-            Hit(
-                float(step + timing[step, lane]) / 4,
-                _LENGTH,
-                float(accents[step, lane]),
-                DRUM_LANES[lane],
+            Hit(step / 4, _LENGTH, accent, DRUM_LANES[lane])
+            for step, accent, lane in zip(
+                steps[struck].tolist(), accents[struck].tolist(), struck[1].tolist(), strict=True
             )
-            for step, lane in np.argwhere(added | (written > 0)).tolist()
         ]
+
+
+@lru_cache(maxsize=256)
+def _on_grid(pattern: Bar) -> tuple[_Strokes, list[Hit]]:
+    """A bar's strokes that lie on the network's steps and drums, and its other hits."""
+    grid, others = np.zeros((STEPS, len(DRUM_LANES)), np.float32), []
+    for hit in pattern:
+        if hit.tone in DRUM_LANES and hit.at * 4 % 1 == 0:
+            grid[int(hit.at * 4), DRUM_LANES.index(int(hit.tone))] = (80 + hit.accent) / 127
+        else:
+            others.append(hit)
+    return _Strokes(grid), others

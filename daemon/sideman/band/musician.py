@@ -38,11 +38,11 @@ def _fitted_before(hits: Bar, written: Meter, wanted: Meter, swing: float) -> Ba
 
 def _half_of(hits: Sequence[Hit], half: int) -> Sequence[Hit]:
     """The first or second half of a bar of four beats. A note held through it is struck again."""
-    moved = (hit._replace(at=hit.at - 2 * half) for hit in hits)
+    start = 2 * half
     return [
-        hit._replace(at=max(hit.at, 0), length=min(hit.length, 2 - max(hit.at, 0)))
-        for hit in moved
-        if 0 <= hit.at < 2 or hit.at < 0 < hit.at + hit.length - 1
+        Hit(max(at - start, 0), min(length, 2 - max(at - start, 0)), accent, tone)
+        for at, length, accent, tone in hits
+        if 0 <= at - start < 2 or at - start < 0 < at - start + length - 1
     ]
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sideman.errors import SidemanError
@@ -124,14 +125,14 @@ def fitted(hits: Iterable[Hit], written: Meter, wanted: Meter, swing: float) -> 
         step = bisect((0.25, 0.5, 0.75), part)
         return beat + steps[step] + (4 * part - step) * (steps[step + 1] - steps[step])
 
-    moved = []
-    for hit in hits:
-        home = min(int(hit.at + 0.12), written.beats - 1)  # a hit may be a little early
-        for beat, source in enumerate(beat_sources(written.beats, wanted.beats)):
-            if source == home:
-                at = hit.at - home + beat
-                whole_bar = hit.length >= written.beats - 1e-6
-                end = wanted.beats if whole_bar else min(at + hit.length, wanted.beats)
-                if not whole_bar or beat == 0:
-                    moved.append(hit._replace(at=bent(at), length=bent(end) - bent(at)))
-    return sorted(moved, key=lambda hit: hit.at)
+    beats, moved = wanted.beats, []
+    sources = beat_sources(written.beats, beats)
+    last, whole = written.beats - 1, written.beats - 1e-6
+    for start, length, accent, tone in hits:
+        home = min(int(start + 0.12), last)  # a hit may be a little early
+        for beat, source in enumerate(sources):
+            if source == home and (length < whole or beat == 0):
+                at = start - home + beat
+                end, at = beats if length >= whole else min(at + length, beats), bent(at)
+                moved.append(Hit(at, bent(end) - at, accent, tone))
+    return sorted(moved, key=attrgetter("at"))
