@@ -10,7 +10,7 @@ import numpy as np
 from sideman.band.bars import DRUM_LANES, STEPS, BarWriter, drum_cues
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
-from sideman.band.musician import Musician
+from sideman.band.musician import TWO_FOUR, Musician
 from sideman.models.store import Models
 from sideman.music.meter import Meter
 from sideman.music.pattern import DRUMS, Bar, Hit
@@ -36,6 +36,7 @@ class Drummer(Musician):
         super().__init__(part, style, models, random)
         learned = part.groove and style.meter == Meter()
         self._writer = BarWriter(models.session("drums"), random) if learned else None
+        self._groove: tuple[object, Sequence[Hit]] = (None, ())  # the bar it would suit, and hits
 
     def compose(self, cue: Cue, context: BeatContext) -> Sequence[Hit]:
         written = super().compose(cue, context)
@@ -79,6 +80,10 @@ class Drummer(Musician):
         pattern = self.pattern_bar(cue._replace(section=MAINS[cue.level - 1]), phrases)
         if not pattern:
             return pattern
+        # Two bars of 2/4 are the halves of one that the network writes.
+        figure = (cue.section, cue.section_bar, pattern)
+        if cue.meter == TWO_FOUR and not filling and self._groove[0] == (cue.bar, figure):
+            return self._groove[1]
         groove, others = _on_grid(tuple(pattern))
         strokes = _on_grid(())[0] if filling else groove
         busyness = max(groove.count + 1, 14 * filling) / STEPS
@@ -87,7 +92,8 @@ class Drummer(Musician):
         bar = self._writer.write(strokes.as_past, cues, temperature)
         if filling and bar["lanes"][-4:, _SKINS].sum() < 2:
             return super().written(cue, phrases, meter)  # this one trails off before the bar line
-        return [*others, *strokes.played(bar)]
+        self._groove = ((cue.bar + 1, figure), [*others, *strokes.played(bar)])
+        return self._groove[1]
 
 
 class _Strokes:

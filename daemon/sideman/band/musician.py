@@ -28,7 +28,7 @@ from sideman.music.style import (
 _PHRASE = 4  # bars for which a part keeps to one pattern
 _STAB = 0.5  # beats
 _STRAIGHT = 0.5
-_TWO_FOUR = Meter(2, 4)  # two of its bars take one written in 4/4
+TWO_FOUR = Meter(2, 4)  # two of its bars take one written in 4/4
 
 
 @lru_cache(maxsize=2048)
@@ -79,10 +79,10 @@ class Musician:
         if cue.section in (BREAK, STOP, LAST_CHORD) and cue.section not in self.part.phrases:
             return self._stabs(cue, context)
         meter, phrases = self.phrases_in(cue)
-        if (meter, cue.meter) == (Meter(), _TWO_FOUR) and cue.section in (*MAINS, *FILLS):
+        if (meter, cue.meter) == (Meter(), TWO_FOUR) and cue.section in (*MAINS, *FILLS):
             bar, half = divmod(cue.section_bar, 2)
             hits = self.written(cue._replace(section_bar=bar), phrases, meter)
-            hits, meter = _half_of(hits, 1 if cue.section in FILLS else half), _TWO_FOUR
+            hits, meter = _half_of(hits, 1 if cue.section in FILLS else half), TWO_FOUR
         else:
             hits = self.written(cue, phrases, meter)
         swing = self.style.swing
