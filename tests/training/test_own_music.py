@@ -95,6 +95,10 @@ def test_fine_tuning_gains_and_a_worse_model_replaces_nothing(music, in_tmp, cap
     assert main(["train", "drums", str(music), "--steps", "1", "--from-scratch"]) == 0
     assert "left as it was" in capsys.readouterr().out
     assert (in_tmp / "models/drums.onnx").read_bytes() == working
+    (in_tmp / "models/training/drums.npz").unlink()  # so it can no longer be scored
+    assert main(["train", "drums", str(music), "--steps", "10"]) == 0
+    assert (in_tmp / "models/drums.onnx").read_bytes() != working
+    assert (in_tmp / "models/earlier/drums.onnx").read_bytes() == working
 
 
 @pytest.mark.parametrize("name", [*FINE_TUNABLE, "follower", "meter"])

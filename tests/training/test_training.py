@@ -74,6 +74,23 @@ def test_train_export_and_evaluate_from_the_command_line(data):
     assert summary(through_engine(held_out, Models(data / "models")))["same triad"] > 0.7
 
 
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("all", "lacks nottingham, oldtime-tunes"),
+        ("all --leave-out jazz", "for one model at a time"),
+        ("harmony --leave-out openewld", "'openewld' is not one of pop909"),
+        ("drums --leave-out groove", "only these models"),
+        ("tunes --leave-out nottingham --leave-out oldtime", "no corpus to learn from"),
+    ],
+)
+def test_a_run_that_could_not_finish_is_refused_before_it_starts(data, capsys, words, reason):
+    model, *options = words.split()
+    assert main(["train", model, str(data), "-o", str(data / "runs"), *options]) == 1
+    assert reason in capsys.readouterr().err
+    assert not (data / "runs").exists()
+
+
 @pytest.mark.parametrize("name", NETWORKS)
 def test_every_network_exports_and_the_parity_check_can_fail(tmp_path, name):
     torch.manual_seed(0)

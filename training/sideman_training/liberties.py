@@ -17,7 +17,7 @@ _ORNAMENTED, _ANTICIPATED = 0.1, 0.15  # shares of the long notes, and of those 
 _GRACE = 0.07  # seconds
 
 
-class Manner(NamedTuple):
+class Liberties(NamedTuple):
     """How a take is played. `drift` and `error` are as `wander` and `error` in `simulated`."""
 
     hands: str = "tune"  # tune, both or left
@@ -28,33 +28,35 @@ class Manner(NamedTuple):
 
 
 class Take(NamedTuple):
+    """One simulated performance of a known song. `transpose` is in semitones."""
+
     sheet: LeadSheet  # as it was meant, in the key and the order in which it was played
     performance: Performance
     messages: list[TimedMessage]
     transpose: int
 
 
-def take_of(sheet: LeadSheet, manner: Manner, bars: int, random: np.random.Generator) -> Take:
+def take_of(sheet: LeadSheet, liberties: Liberties, bars: int, random: np.random.Generator) -> Take:
     """So many bars of the song in a random key and octave, going round again if it is shorter."""
     transpose = int(random.integers(-5, 7))
     song = range(sheet.first_bar, len(sheet.bars))
     steps = np.arange(bars)
-    if manner.jumps:
+    if liberties.jumps:
         steps += np.where(steps < bars // 2, 8, 16)
     order = [song[step % len(song)] for step in steps]
-    sheet = _in_order(sheet, order if manner.jumps else [*range(song.start), *order])
+    sheet = _in_order(sheet, order if liberties.jumps else [*range(song.start), *order])
     sheet = _transposed(sheet, transpose + 12 * int(random.integers(-1, 2) > 0))
-    played = _freely(sheet, random) if manner.free else sheet
+    played = _freely(sheet, random) if liberties.free else sheet
     pedal: Sequence[TimedMessage] = ()
-    if manner.hands == "tune":
-        performance = simulated(played, random, manner.drift, manner.error)
+    if liberties.hands == "tune":
+        performance = simulated(played, random, liberties.drift, liberties.error)
     else:
-        both = two_handed(played, random, manner.drift, manner.error)
+        both = two_handed(played, random, liberties.drift, liberties.error)
         performance, pedal = both.performance, both.pedal
-        if manner.hands == "left":
+        if liberties.hands == "left":
             performance = performance._replace(notes=performance.notes[both.left])
     notes = _with_slips(performance.notes, random)
-    notes = _with_ornaments(notes, random) if manner.free else notes
+    notes = _with_ornaments(notes, random) if liberties.free else notes
     return Take(sheet, performance._replace(notes=notes), note_messages(notes, pedal), transpose)
 
 

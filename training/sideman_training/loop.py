@@ -76,7 +76,10 @@ def stacked(examples: Sequence[Example]) -> Batch:
 def excerpts(
     examples: Sequence[Example], count: int, steps: int, random: np.random.Generator
 ) -> list[Example]:
-    """Longer examples give more of them. Openings, which every song has, come up often."""
+    """`count` random stretches of at most `steps` steps, from the examples by their lengths.
+
+    Openings, which every song has, come up more often.
+    """
     lengths = np.array([len(each["weight"]) for each in examples])
     chosen = random.choice(len(examples), count, p=lengths / lengths.sum())
     starts = np.maximum(random.integers(-steps, np.maximum(lengths[chosen] - steps, 1)), 0)
@@ -99,6 +102,7 @@ def weighted(values: Tensor, batch: Batch) -> Tensor:
 
 @torch.no_grad()
 def validate(model: nn.Module, batches: Mapping[str, Batch]) -> Figures:
+    """The model's figures for each named batch."""
     model.eval()
     device = next(model.parameters()).device
     on_device = ({key: values.to(device) for key, values in b.items()} for b in batches.values())
@@ -139,6 +143,7 @@ class _Run:
                 tqdm.write(f"resuming from step {self.step}")
 
     def check(self, figures: Figures) -> None:
+        """Take in a validation's figures, and keep the weights if they are the best so far."""
         self.stale_checks += 1
         if not (self.best and figures) or mean_loss(figures) < mean_loss(self.best[0]):
             self.best, self.stale_checks = (figures, copy.deepcopy(self._parts[0].state_dict())), 0

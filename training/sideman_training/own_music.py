@@ -1,6 +1,7 @@
 """`sideman train` on a user's own folder: prepare, learn, and score on songs that were held out."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 
 from sideman.errors import SidemanError
-from sideman.formats.files import replacing
+from sideman.formats.files import replacing, unused_path
 from sideman.models.registry import MODELS
 from sideman.models.store import SHIPPED
 from sideman_training import loop
@@ -28,6 +29,7 @@ Export = Callable[[Path, Path], Path]  # passed in, since the exporter builds on
 _HELD_OUT, _MOST_HELD_OUT = 0.15, 64  # of the songs, for each of validation and test
 _FINE_RATE = 0.12  # of the rate from scratch
 _FEWEST_STEPS, _STEPS_A_SONG = 150, 3
+_FROM_SCRATCH = 4  # times as many steps
 _SKIPS_SHOWN = 20
 
 
@@ -70,6 +72,15 @@ def _split(
     return train, [songs[at][0] for at in held[::2]], [songs[at][0] for at in held[1::2]]
 
 
+def _keep_copy(record: Path) -> None:
+    """Copy a model to a new folder beside it. It could not be scored, so it may be the better."""
+    folder = unused_path(record.with_name("earlier"))
+    for path in filter(Path.exists, (record, record.with_suffix(".onnx"))):
+        with replacing(folder / path.name) as copy:
+            shutil.copyfile(path, copy)
+    print(f"the {record.stem} model that was there could not be compared, and is kept in {folder}")
+
+
 def learn(
     model: str,
     folder: Path,
@@ -98,17 +109,19 @@ def learn(
     usual_width = _width(SHIPPED / f"{model}.json")
     shipped = _network(model, WEIGHTS / f"{model}.npz", usual_width)
     weights, record = work / f"{model}.npz", out / f"{model}.json"
-    trained = weights.exists() and record.exists()
-    playing = _network(model, weights, _width(record)) if trained else shipped
+    # `sideman export` writes here too, and its weights are elsewhere.
+    has_weights = (
+        weights.exists() and record.exists() and "songs" in json.loads(record.read_bytes())
+    )
+    playing = _network(model, weights, _width(record)) if has_weights else shipped
     held_out = {**lessons.validation, "test": source.held_out(test)}
     before, network = loop.validate(playing, held_out), shipped
     width = width or usual_width
     if from_scratch:
         network = recipe.network(width)
         choose_shapes(network, [e for song in train[:200] for e in source.examples(song[0])])
-    steps = steps or min(
-        max(_FEWEST_STEPS, _STEPS_A_SONG * len(train)) * (1 + 3 * from_scratch), recipe.steps
-    )
+    enough = max(_FEWEST_STEPS, _STEPS_A_SONG * len(train))
+    steps = steps or min(_FROM_SCRATCH * enough if from_scratch else enough, recipe.steps)
     rate = recipe.rate * (1 if from_scratch else _FINE_RATE)
     job = " ".join(shard.stem for shard in prepared)
     loop.fit(network, lessons, loop.Plan(steps, rate, recipe.decay, seed, work / model, job))
@@ -116,11 +129,13 @@ def learn(
         return
     after = loop.validate(network, held_out)
     print_table(f"{len(test)} held-out songs", {"before": before["test"], "after": after["test"]})
-    if not after["validation"]["loss"] < before["validation"]["loss"] and not (
-        from_scratch and not record.exists()
-    ):
+    is_better = after["validation"]["loss"] < before["validation"]["loss"]
+    is_first_from_scratch = from_scratch and not record.exists()
+    if not (is_better or is_first_from_scratch):
         print(f"no better on the validation songs, so {out} is left as it was")
         return
+    if record.exists() and not has_weights:
+        _keep_copy(record)
     candidate = work / "new" / weights.name
     loop.save_weights(network, candidate)
     about = {"width": width, "steps": steps, "songs": len(train), "before": before, "after": after}

@@ -16,6 +16,8 @@ TIMING_ERROR = 0.015  # seconds, one standard deviation
 
 
 class Performance(NamedTuple):
+    """Played notes, with the true beats."""
+
     notes: np.ndarray  # rows of (on, off, pitch, velocity), in seconds and in order
     beats: np.ndarray  # their times
     counts: np.ndarray  # and their places in the bar, from 1
@@ -67,7 +69,7 @@ def _asap(folder: Path) -> Iterator[Performance]:
 
 
 def real_performances(data: Path, source: str, split: str) -> Iterator[Performance]:
-    """`source` is pop909 melody, pop909 piano, jazz, groove, or asap, which is all test data."""
+    """The performances of pop909 melody, pop909 piano, jazz, groove, or asap (all test data)."""
     if source.startswith("pop909"):
         for song in arrangements.read(data, split):
             tracks = ["MELODY"] if source.endswith("melody") else ["MELODY", "PIANO"]

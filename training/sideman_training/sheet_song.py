@@ -1,28 +1,11 @@
-"""Between a `Song` and a `LeadSheet`, which is one pass through a song as arrays for training."""
+"""A corpus's `LeadSheet` as a `Song`, so that the band can be given it."""
 
 import numpy as np
 
 from sideman.music.bar import Note
 from sideman.music.barring import bars_of
 from sideman.music.song import Song
-from sideman_training.corpora.sheet import LeadSheet, top_line, tune_name
-
-_USUAL_BPM = 110.0
-
-
-def sheet_of(song: Song) -> LeadSheet:
-    """The song's last chorus, with every repeat and jump written out. A pickup ends bar 0."""
-    chorus = song.last_chorus
-    before = [chorus.pickup.meter] if chorus.pickup else []
-    start = sum(meter.beats for meter in before)
-    return LeadSheet(
-        song.title,
-        tune_name(song.title),
-        before + [bar.meter for bar in chorus.bars],
-        top_line((start + n.beat, start + n.beat + n.length, n.pitch) for n in chorus.melody),
-        [(start + beat, chord) for beat, chord in chorus.chords],
-        song.tempo or _USUAL_BPM,
-    )
+from sideman_training.corpora.sheet import LeadSheet
 
 
 def song_of(sheet: LeadSheet) -> Song:

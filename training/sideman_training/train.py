@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from sideman import values
 from sideman.errors import SidemanError
 from sideman.formats.files import replacing
 from sideman_training import corpora, loop
@@ -18,6 +19,7 @@ _LICENCES = {name: corpus.licence for name, corpus in corpora.CORPORA.items()} |
     "groove": "CC BY 4.0",
     "verse": "public domain",
 }
+_OTHER_FOLDERS = ("pop909", "groove", "gutenberg-verse")  # which hold no lead sheets
 
 
 def has_corpora(folder: Path) -> bool:
@@ -43,12 +45,23 @@ def _write_tables(path: Path, tables: Tables, record: Record) -> None:
         write_record(path, record)
 
 
+def check_all_corpora(data: Path) -> None:
+    """Refuse a folder that lacks a corpus now, and not hours later when a model needs it."""
+    folders = [*(each.folder for each in corpora.CORPORA.values()), *_OTHER_FOLDERS]
+    if missing := [name for name in folders if not (data / name).is_dir()]:
+        raise SidemanError(f"{data} lacks {', '.join(missing)}: see docs/training.md")
+
+
 def _corpora_to_use(model: str, leave_out: Sequence[str]) -> list[str]:
     recipe = RECIPES[model]
-    names = [name for name in recipe.corpora if name not in leave_out]
-    if leave_out and (not recipe.may_leave_out or not names or set(leave_out) - {*recipe.corpora}):
+    if leave_out and not recipe.may_leave_out:
         able = ", ".join(name for name, each in RECIPES.items() if each.may_leave_out)
         raise SidemanError(f"only these models can leave out some of their corpora: {able}")
+    for name in leave_out:
+        if name not in recipe.corpora:
+            raise SidemanError(f"--leave-out: {values.unknown(name, recipe.corpora)}")
+    if not (names := [name for name in recipe.corpora if name not in leave_out]):
+        raise SidemanError(f"that leaves {model} no corpus to learn from")
     return names
 
 

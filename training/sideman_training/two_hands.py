@@ -20,7 +20,7 @@ from sideman_training.performances import TIMING_ERROR, Performance, simulated
 #   b  the low bass    f  its fifth        o  the bass in octaves
 #   p  root and fifth  P  and the octave   s  root and seventh, or root and third
 #   0 to 4  the voicing's keys, upwards    R F O T  root, fifth, octave and tenth, spread out
-#   .  nothing new
+#   u  the voicing without its lowest key  .  nothing new
 # Each family has figures for bars of two or four beats, of three, and of two dotted beats.
 FIGURES = {
     "held": ("a... a... a... a.a. a..a....", "a..", "a. a. aa"),

@@ -15,7 +15,8 @@ def _lines(latest: dict[str, Event]) -> list[str]:
     beats = range(1, Meter.parse(state["meter"]).beats + 1)
     marks = " ".join("#" if state["playing"] and at == state["count"] else "." for at in beats)
     coming = " ".join(chord["symbol"] for chord in latest.get("plan", {}).get("chords", ()))
-    doing = state["transport"]
+    doing = f"{state['transport']}, recording" if state["recording"] else state["transport"]
+    title = state["song"] or (state["place"] or {}).get("title")
     parts = (
         f"{name} {'muted' if p['mute'] else p['volume']}" for name, p in state["parts"].items()
     )
@@ -23,8 +24,7 @@ def _lines(latest: dict[str, Event]) -> list[str]:
     return [
         f"{state['chord'] or '-':<10} next: {coming if state['playing'] else ''}",
         f"{marks}   bar {state['bar']}   {state['bpm']:.0f} BPM   {state['key'] or ''}",
-        f"{state['song'] or state['style']}, level {state['level']}, {doing}"
-        + ", recording" * state["recording"],
+        f"{title or state['style']}, level {state['level']}, {doing}",
         "   ".join(parts),
         f"in: {', '.join(state['inputs']) or 'the virtual port'}",
         *(f"{number}. {line['text']}" for number, line in enumerate(words, 1)),

@@ -8,7 +8,7 @@ from sideman.models.registry import FINE_TUNABLE, TRAINABLE
 from sideman_clients.arguments import given
 from sideman_export.export import export
 from sideman_training import own_music
-from sideman_training.train import has_corpora, train
+from sideman_training.train import check_all_corpora, has_corpora, train
 
 
 def main(arguments: Namespace) -> None:
@@ -17,6 +17,10 @@ def main(arguments: Namespace) -> None:
     options = given(arguments, ("steps", "width", "seed"))
     if not folder.is_dir():
         raise SidemanError(f"no such folder: {folder}")
+    if model == "all":
+        if arguments.leave_out or arguments.start:
+            raise SidemanError("--leave-out and --start are for one model at a time")
+        check_all_corpora(folder)
     if model not in FINE_TUNABLE or arguments.leave_out or arguments.start or has_corpora(folder):
         options["start"] = arguments.start
         for name in TRAINABLE if model == "all" else [model]:

@@ -14,6 +14,7 @@ _IN_KEY = _SCALES @ _TONES.T == 3
 
 
 def written(sheet: LeadSheet, beats: np.ndarray) -> list[Heard]:
+    """The sheet's own chords, which no method can better."""
     return [
         Heard.of(float(np.interp(at, range(len(beats)), beats)), chord)
         for at, chord in sheet.changes

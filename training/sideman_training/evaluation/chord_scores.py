@@ -25,6 +25,8 @@ _DEGREES = ("1", "b2", "2", "b3", "3", "4", "b5", "5", "#5", "6", "b7", "7")
 
 
 class Heard(NamedTuple):
+    """A chord that began at `time`, in seconds. Its notes are pitch classes."""
+
     time: float
     root: int
     bass: int
@@ -48,6 +50,8 @@ class Heard(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """One sixteenth of the melody, with the written chord and the band's."""
+
     position: float
     pitch: int
     reference: Chord | None
@@ -65,6 +69,8 @@ class Sample(NamedTuple):
 
 
 class Scored(NamedTuple):
+    """One song's samples, the band's chords, and its length in bars."""
+
     samples: list[Sample]
     chords: list[Heard]  # up to the melody's end
     bars: float
@@ -77,12 +83,13 @@ def chords_in(events: Sequence[Event]) -> list[Heard]:
 
 
 def sounding_at(times: np.ndarray, chords: Sequence[Heard]) -> list[Heard | None]:
+    """The chord that sounds `LATE` seconds after each time."""
     found = np.searchsorted([chord.time for chord in chords], times + LATE, "right")
     return [chords[index - 1] if index else None for index in found]
 
 
 def melody_sixteenths(sheet: LeadSheet) -> tuple[np.ndarray, np.ndarray]:
-    """Their positions in beats, and the pitch that is written at each."""
+    """The positions, in beats, of the sixteenths on which the melody sounds, and its pitches."""
     sizes = np.where(sheet.grid[:, 2], 6, 4)
     positions = np.concatenate([beat + np.arange(size) / size for beat, size in enumerate(sizes)])
     latest = np.searchsorted(sheet.notes[:, 0], positions + 1e-3) - 1
@@ -91,7 +98,7 @@ def melody_sixteenths(sheet: LeadSheet) -> tuple[np.ndarray, np.ndarray]:
 
 
 def score(sheet: LeadSheet, beats: np.ndarray, chords: Sequence[Heard]) -> Scored:
-    """`beats` holds the time of each of the sheet's beats."""
+    """The chords set beside the sheet's. `beats` has the time of each of its beats."""
     beats = np.append(beats, 2 * beats[-1] - beats[-2])
     positions, pitches = melody_sixteenths(sheet)
     times = np.interp(positions, range(len(beats)), beats)
@@ -107,10 +114,12 @@ def score(sheet: LeadSheet, beats: np.ndarray, chords: Sequence[Heard]) -> Score
 
 
 def same_triad(samples: Sequence[Sample]) -> float:
+    """The share of the samples with a written chord in which the band has its triad."""
     return float(np.mean([sample.same_triad for sample in samples if sample.reference]))
 
 
 def summary(songs: Sequence[Scored]) -> dict[str, float]:
+    """The figures over all the songs' samples together."""
     samples = [sample for song in songs for sample in song.samples]
     shapes = [[(chord.root, set(chord.notes)) for chord in song.chords] for song in songs]
     changes = sum(old != new for each in shapes for old, new in pairwise(each))
@@ -125,7 +134,7 @@ def summary(songs: Sequence[Scored]) -> dict[str, float]:
 
 
 def mir_eval_triads(songs: Sequence[Scored]) -> float:
-    """An independent score, and stricter: it tells sus2 from sus4, and aug from major."""
+    """mir_eval's share of right triads. Unlike ours it tells sus2 from sus4, and aug from major."""
     pairs = Counter(
         (Heard.of(0, s.reference).label, s.estimate.label if s.estimate else "N")
         for song in songs

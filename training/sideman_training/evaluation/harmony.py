@@ -37,6 +37,7 @@ _TRITONE = 6
 def through_engine(
     sheets: Sequence[LeadSheet], models: Models, weights: ChoiceWeights | None = None
 ) -> list[Scored]:
+    """Each tune played to a click into the engine, and scored."""
     scored = []
     for seed, sheet in enumerate(sheets):
         performance = simulated(sheet, np.random.default_rng(seed))
@@ -46,6 +47,7 @@ def through_engine(
 
 
 def by_method(sheets: Sequence[LeadSheet], method: Method) -> list[Scored]:
+    """Each tune harmonised by a baseline, and scored."""
     clicks = [np.arange(len(sheet.grid)) * 60 / sheet.bpm for sheet in sheets]
     return [
         score(sheet, beats, method(sheet, beats))

@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 from scipy.signal import sosfilt
 
+from sideman.band.monitor import PLAYER
 from sideman.engine.session import Session
 from sideman.formats.style_file import bundled_names, load_style
 from sideman.music import midi
@@ -14,7 +15,6 @@ from sideman.protocol.events import MidiEvent
 from sideman.service.synth import RATE, Synth
 from sideman_training.evaluation.play import of_type
 
-PLAYER = "player"
 USUAL, LOUD = (2, 80), (4, 112)  # a main variation, and the player's velocity
 _CHART = "C | Am | F | G7"
 _TUNE = ((76, 74, 72, 79), (76, 72, 69, 72), (77, 76, 72, 69), (74, 71, 67, 71))  # a bar a chord

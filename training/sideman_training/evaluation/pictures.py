@@ -26,10 +26,10 @@ def numeral(triad: int) -> str:
 
 
 def _describe(chord: Heard, tonic: int) -> tuple[str, str]:
+    """The chord's Roman numeral, and its quality or else that it is inverted."""
+    degree = numeral((chord.triad - tonic * TRIAD_KINDS) % TRIADS)
     quality = nearest_quality(tuple((note - chord.root) % 12 for note in chord.notes)) or "major"
-    return numeral(
-        (chord.triad - tonic * TRIAD_KINDS) % TRIADS
-    ), "inverted" if chord.bass != chord.root else quality
+    return degree, quality if chord.bass == chord.root else "inverted"
 
 
 def _save(figure: Figure, path: Path) -> Path:

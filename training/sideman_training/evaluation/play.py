@@ -55,6 +55,7 @@ def play_to_click(
     settings: Settings = BASS_ONLY,
     weights: ChoiceWeights | None = None,
 ) -> list[Event]:
+    """Every event for a performance of the sheet, with the band told its true beats."""
     timeline = click(list(zip(performance.beats.tolist(), sheet.places(), strict=True)))
     return play(note_messages(performance.notes), timeline, models, settings, weights)
 

@@ -23,18 +23,18 @@ from sideman_training.evaluation import cold_start
 from sideman_training.evaluation.chord_scores import chords_in, same_triad, score
 from sideman_training.evaluation.play import click, of_type, times_of
 from sideman_training.evaluation.table import means, print_table
-from sideman_training.liberties import Manner, Take, take_of
+from sideman_training.liberties import Liberties, Take, take_of
 from sideman_training.performances import Performance, real_performances
 from sideman_training.sheet_song import song_of
 
 PARTS = ("melody", "chords", "library", "pianists")
 SONGS, BARS, LIBRARY = 60, 32, 200
-MANNERS = {
-    "one hand": Manner(),
-    "two hands": Manner(hands="both"),
-    "swing, ornaments, anticipations": Manner(free=True),
-    "twice the rubato and error": Manner(drift=0.12, error=0.03),
-    "from bar 9, and a cut": Manner(jumps=True),
+WAYS_OF_PLAYING = {
+    "one hand": Liberties(),
+    "two hands": Liberties(hands="both"),
+    "swing, ornaments, anticipations": Liberties(free=True),
+    "twice the rubato and error": Liberties(drift=0.12, error=0.03),
+    "from bar 9, and a cut": Liberties(jumps=True),
 }
 _CORPORA = ("standards", "nottingham", "pop909", "hymns")
 _TEMPOS = (90, 150)
@@ -90,7 +90,7 @@ def _figures(take: Take, events: Sequence[Event], bars_to_listen: int) -> dict[s
 
 def given_figures(
     sheet: LeadSheet,
-    manner: Manner,
+    liberties: Liberties,
     seed: int,
     models: Models,
     bars: int = BARS,
@@ -99,19 +99,24 @@ def given_figures(
     clock: str = "follow",
 ) -> dict[str, float]:
     """One take of a song that the band was given. With a melody from bar 3, and else from bar 5."""
-    take = take_of(sheet, manner, bars, np.random.default_rng(seed))
+    take = take_of(sheet, liberties, bars, np.random.default_rng(seed))
     events = _played(take, models, None, song=known_song(sheet, melody=melody), clock=clock)
     return _figures(take, events, _BARS_TO_LISTEN if melody else _BARS_TO_NAME)
 
 
 def library_figures(
-    sheet: LeadSheet, manner: Manner, seed: int, models: Models, library: Repertoire, bars: int
+    sheet: LeadSheet,
+    liberties: Liberties,
+    seed: int,
+    models: Models,
+    library: Repertoire,
+    bars: int,
 ) -> dict[str, float]:
     """One take of a song that may or may not be in the library.
 
     A stranger is played to a click, which is quicker. Naming does not depend on the clock.
     """
-    take = take_of(sheet, manner, bars, np.random.default_rng(seed))
+    take = take_of(sheet, liberties, bars, np.random.default_rng(seed))
     is_known = sheet.name in library.songs
     events = _played(take, models, library, clock="follow" if is_known else "file")
     named = [each for each in of_type(events, SongEvent) if each.title is not None]
@@ -150,11 +155,11 @@ def bar_line_score(
 
 
 def _given_row(
-    sheets: Sequence[LeadSheet], manner: Manner, models: Models, bars: int, **how: bool | str
+    sheets: Sequence[LeadSheet], liberties: Liberties, models: Models, bars: int, **how: bool | str
 ) -> dict[str, float]:
     return {"takes": len(sheets)} | means(
         [
-            given_figures(sheet, manner, seed, models, bars, **how)  # type: ignore[arg-type]
+            given_figures(sheet, liberties, seed, models, bars, **how)  # type: ignore[arg-type]
             for seed, sheet in enumerate(sheets)
         ]
     )
@@ -171,15 +176,15 @@ def _library_rows(
     rows = {}
     strangers = {"one hand": others, "two hands": others[:songs], "from bar 9, and a cut": []}
     for name, unknown in strangers.items():
-        manner, row = MANNERS[name], {"library": float(len(sheets))}
+        liberties, row = WAYS_OF_PLAYING[name], dict[str, float](library=len(sheets))
         for tunes in filter(None, (sheets[:songs], unknown)):
             row |= means(
                 [
-                    library_figures(sheet, manner, seed, models, library, bars)
+                    library_figures(sheet, liberties, seed, models, library, bars)
                     for seed, sheet in enumerate(tunes)
                 ]
             )
-        rows[name] = row | {"library": len(sheets)}
+        rows[name] = row
     return rows
 
 
@@ -195,13 +200,15 @@ def report(
     parts, songs, bars = parts or PARTS, songs or SONGS, bars or BARS
     sheets = sheets_of(data, split, songs)
     if "melody" in parts:
-        rows = {name: _given_row(sheets, each, models, bars) for name, each in MANNERS.items()}
-        rows["one hand, to a click"] = _given_row(sheets, Manner(), models, bars, clock="file")
+        rows = {
+            name: _given_row(sheets, each, models, bars) for name, each in WAYS_OF_PLAYING.items()
+        }
+        rows["one hand, to a click"] = _given_row(sheets, Liberties(), models, bars, clock="file")
         print_table("with its melody, from bar 3", rows)
     if "chords" in parts:
         rows = {
             f"{name}, {beat}": _given_row(
-                sheets, Manner(hands), models, bars, melody=False, clock=clock
+                sheets, Liberties(hands), models, bars, melody=False, clock=clock
             )
             for beat, clock in (("to a click", "file"), ("followed", "follow"))
             for name, hands in (("the tune", "tune"), ("chords", "left"))

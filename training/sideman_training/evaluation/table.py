@@ -19,13 +19,9 @@ def print_table(title: str, rows: Mapping[str, Mapping[str, float]]) -> None:
 def _cell(value: float | None) -> str:
     if value is None:
         return ""
-    return (
-        str(value)
-        if isinstance(value, int)
-        else f"{value:.3f}"
-        if abs(value) < 1
-        else f"{value:.2f}"
-    )
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.3f}" if abs(value) < 1 else f"{value:.2f}"
 
 
 def means(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -41,6 +41,7 @@ _SAME_GROOVE = {
 
 
 def piano_bars(song: Arrangement) -> Iterator[Example]:
+    """An example for each bar of 4/4 in which the piano plays, with its notes as chord degrees."""
     times = np.array([time for time, _ in song.beats])
     steps = 4 * np.arange(len(times))
     chords = chords_at(song.changes, times + 0.1)
@@ -83,6 +84,7 @@ def piano_bars(song: Arrangement) -> Iterator[Example]:
 
 
 def drum_bars(take: DrumTake) -> Iterator[Example]:
+    """An example for each bar that has at least five hits."""
     idiom, fill, _, notes = take
     length = PAST_STEPS + (int(notes[:, 0].max()) // 4 + 2) * STEPS
     velocity, timing = np.zeros((2, length, len(DRUM_LANES)), np.float32)

@@ -38,6 +38,7 @@ def _on_grid(beats: np.ndarray, meter: Meter, *, triplets: bool) -> np.ndarray:
 
 
 def example(draft: Draft, written: Sequence[int]) -> Example:
+    """The network's inputs and target at each token, as they are added to the draft."""
     rows = []
     for token in written:
         rows.append((draft.signs(), draft.copies, draft.sounds))
@@ -54,7 +55,7 @@ def example(draft: Draft, written: Sequence[int]) -> Example:
 
 
 def _part(sheet: LeadSheet, first: int, key: Key, centre: int, pickup: float) -> list[int]:
-    """Eight bars, less the pickup to what follows. Rests and ties become notes."""
+    """The tokens of eight bars, less the pickup to what follows. Rests and ties become notes."""
     meter, start = sheet.bars[first], sheet.bar_lines[first]
     length, bar = PART * meter.beats, TICKS * meter.beats
     inside = (sheet.notes[:, 0] > start - 0.1) & (sheet.notes[:, 0] < start + length - pickup - 0.1)
@@ -80,7 +81,7 @@ def _part(sheet: LeadSheet, first: int, key: Key, centre: int, pickup: float) ->
 
 
 def tune_examples(sheet: LeadSheet) -> Iterator[Example]:
-    """Each pair of different eight-bar parts. A part that is played again counts once."""
+    """An example for each pair of different eight-bar parts. A repeated part counts once."""
     key = main_key(sheet.beat_chords)
     centre, meter = _centre(sheet.notes[:, 2], key), sheet.bars[sheet.first_bar]
     pickup = max(sheet.bar_lines[sheet.first_bar] - sheet.notes[0, 0], 0)
@@ -110,7 +111,7 @@ def stretches(sheet: LeadSheet) -> Iterator[tuple[int, int]]:
 
 
 def _melody_tokens(notes: np.ndarray, meter: Meter, centre: int, end: int) -> list[int]:
-    """From rows of (on, off, pitch) in beats. A gap shorter than an eighth is no rest."""
+    """The tokens for rows of (on, off, pitch) in beats. A gap under an eighth is no rest."""
     ons, offs = (_on_grid(notes[:, column], meter, triplets=False).tolist() for column in (0, 1))
     starts = {0: REST}
     for on, off, following, pitch in zip(ons, offs, [*ons[1:], end], notes[:, 2], strict=True):
@@ -126,7 +127,7 @@ def _melody_tokens(notes: np.ndarray, meter: Meter, centre: int, end: int) -> li
 
 
 def melody_examples(sheet: LeadSheet, piano: np.ndarray | None) -> Iterator[Example]:
-    """Over the chords alone and, if there is one, over the piano part too."""
+    """An example of each stretch over its chords, and another over the piano part if given."""
     for first, past in stretches(sheet):
         start, end, meter = sheet.bar_lines[first], sheet.bar_lines[past], sheet.bars[first]
         notes = sheet.notes[(sheet.notes[:, 0] > start - 0.08) & (sheet.notes[:, 0] < end)]

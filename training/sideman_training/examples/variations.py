@@ -144,9 +144,8 @@ def embellished(sheet: LeadSheet, random: np.random.Generator) -> LeadSheet:
     # Any of the song's nearby pitches will do for a passing note.
     near = pitch[(np.arange(len(notes)) + random.integers(-6, 7, len(notes))) % len(notes)]
     pitch[bent & weak] = near[bent & weak]
-    if not sheet.bars[
-        0
-    ].compound:  # a syncopated note goes to its beat, and a plain one ahead of it
+    if not sheet.bars[0].compound:
+        # A syncopated note goes to its beat, and a plain one ahead of it.
         late = moved & (on % 1 >= 0.5) & (off > np.ceil(on) + 0.2)
         early = moved & (on % 1 == 0) & (on > 0) & (off - on >= 1) & (random.random() < 0.3)
         on[late], on[early] = np.ceil(on[late]), on[early] - 0.5

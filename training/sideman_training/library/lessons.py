@@ -10,7 +10,8 @@ from sideman_training.library.piece import Piece
 from sideman_training.library.shards import Library
 from sideman_training.loop import Batch, Example, excerpts, stacked
 
-_PIECES_A_STEP, _MOST_HELD_OUT = 8, 400  # the second counts examples
+_PIECES_A_STEP = 8
+_MOST_HELD_OUT = 400  # examples
 
 
 class Course(NamedTuple):

@@ -24,8 +24,8 @@ from sideman_training.corpora.written import abc_scores, musicxml_score, played,
 MIDI, MUSICXML = (".mid", ".midi", ".kar", ".rmi"), (".mxl", ".musicxml", ".xml")
 SUFFIXES = (*MIDI, *MUSICXML, ".abc", ".txt")
 _MOST_QUARTERS = 20_000
-_UNKNOWING = {Meter(1, 4), Meter(2, 4), Meter(2, 2), Meter()}
-_SURELY_ELSEWHERE = 1.4
+_DEFAULT_METERS = {Meter(1, 4), Meter(2, 4), Meter(2, 2), Meter()}
+_SURELY_ELSEWHERE = 1.4  # a bar line's weight over that of the file's own, from which it wins
 
 
 class Score(NamedTuple):
@@ -62,7 +62,8 @@ def _midi_bars(timeline: Timeline, notes: np.ndarray, shift: float) -> BarMap:
     written = {meter for _, meter in timeline.meters}
     # Programs write 1/4 or 4/4 when nobody told them the metre, and then bars may start anywhere.
     first, doubt = _four_four(notes, shift)
-    if written <= _UNKNOWING and (shift or doubt > _SURELY_ELSEWHERE or written == {Meter(1, 4)}):
+    is_doubtful = shift or doubt > _SURELY_ELSEWHERE or written == {Meter(1, 4)}
+    if written <= _DEFAULT_METERS and is_doubtful:
         return BarMap(np.arange(first - 4 * (first > 0), end + 4, 4).tolist(), [(-4, Meter())])
     beats = list(takewhile(lambda beat: beat[0] < end, timeline.beats()))
     opening = [(at + shift, place.meter) for at, place in beats if place.beat == 1 or at == 0]

@@ -12,7 +12,7 @@ from sideman_training.loop import Batch, Example, Network, surprise, weighted
 
 
 class BarNetwork(Network):
-    """`shapes` lists the sets of lanes that a step can be, as rows of zeros and ones."""
+    """A bar's encoder-decoder. Each step is one of its `shapes`: a set of lanes, as 0s and 1s."""
 
     shapes: Tensor
     places: Tensor
@@ -106,5 +106,6 @@ class BarNetwork(Network):
 
 
 def commonest_shapes(bars: Sequence[Example], count: int) -> np.ndarray:
+    """The `count` commonest sets of lanes that are struck on one step, as rows [shape, lane]."""
     common = Counter(bytes(step) for bar in bars for step in bar["velocity"] > 0).most_common(count)
     return np.array([np.frombuffer(shape, np.bool_) for shape, _ in common], np.float32)

@@ -59,6 +59,8 @@ class Layer(nn.Module):
 
 
 class ByRoot(Network):
+    """The encoder that the chord networks share, and their loss for a chord."""
+
     in_kind: Tensor
 
     def __init__(self, channels: int, context: int, width: int, dropout: float) -> None:

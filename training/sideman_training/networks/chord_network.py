@@ -15,6 +15,8 @@ from sideman_training.networks.by_root import ByRoot, Q
 
 
 class ChordNetwork(ByRoot):
+    """The `harmony` model: what it expects before a beat's note, and its chord after it."""
+
     intervals: Tensor
 
     def __init__(self, width: int, dropout: float = 0.0) -> None:

@@ -8,7 +8,7 @@ from sideman_training.loop import Batch, Network, surprise, weighted
 
 
 class LineNetwork(Network):
-    """Besides naming a token, it can point at what came so many bars ago."""
+    """An LSTM over tokens, which can also point at the token of so many bars ago."""
 
     batched = True
 

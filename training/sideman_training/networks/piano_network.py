@@ -11,7 +11,7 @@ MEMBERS = 3
 
 
 class _Member(ByRoot):
-    """It also names the next beat's chord, for when that beat passes with no new key."""
+    """One network of the ensemble. It names the next beat's chord too, in case no key comes."""
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__(CHANNELS, CONTEXT, width, dropout)
@@ -30,12 +30,12 @@ class _Member(ByRoot):
 
 
 class PianoNetwork(Network):
-    """Small networks that learn apart and answer together. One large one overfits."""
+    """The `hands` model: an ensemble of small networks, since one large one overfits."""
 
     def __init__(self, width: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.members = [_Member(width, dropout) for _ in range(MEMBERS)]
-        self.team = nn.ModuleList(self.members)
+        self.team = nn.ModuleList(self.members)  # saved weights have this name
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         if not self.training:

@@ -38,7 +38,7 @@ def _future(pitches: Tensor) -> Tensor:
 
 
 class ForesightTeacher(ChordNetwork):
-    """It starts as a copy of its pupil, with no weight on the future."""
+    """A chord network that hears the coming melody too. It starts as a copy of its pupil."""
 
     def __init__(self, pupil: ChordNetwork) -> None:
         super().__init__(pupil.width, dropout=0.2)
@@ -48,7 +48,7 @@ class ForesightTeacher(ChordNetwork):
             nn.init.zeros_(weights)
 
     def logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Of the chord and of each root's bass."""
+        """Logits of the chord [12 * Q], and of each root's bass interval [12, 12]."""
         foreseen = self.foresee(_future(batch["pitches"]))
         hidden, _ = self.encode(batch["pitches"], batch["context"], extra=foreseen)
         chord, bass, *_ = self.correct(hidden, batch["onset"])

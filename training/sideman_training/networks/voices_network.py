@@ -127,7 +127,7 @@ class VoicesNetwork(Network):
 
 
 def example(steps: np.ndarray) -> Example:
-    """A piece as [sixteenth, voice] pitches, with -1 for silence."""
+    """The example for a piece of [sixteenth, voice] pitches, with -1 for silence."""
     tokens = np.where(steps < 0, REST, np.clip(steps - LOWEST, 0, PITCHES - 1))
     return {
         "before": np.vstack([np.full(4, REST), tokens[:-1]]),
@@ -138,6 +138,6 @@ def example(steps: np.ndarray) -> Example:
 
 
 def excerpt(piece: np.ndarray, random: np.random.Generator) -> Example:
-    """In any key."""
+    """An example from a random stretch of the piece, in a random key."""
     whole = example(np.where(piece < 0, piece, piece + random.integers(-6, 6)))
     return excerpts([whole], 1, _STEPS, random)[0]
