@@ -1,4 +1,5 @@
 import stat
+import time
 from pathlib import Path
 
 import pytest
@@ -176,6 +177,18 @@ def test_a_start_with_another_value_of_an_option_is_a_new_gig(config, name, firs
     gig.save_place()
     assert started_with(first).resume() == "back at Waltz in set list friday"
     assert started_with(second).resume() is None
+
+
+def test_another_day_starts_at_the_top_of_the_set_list_with_no_song(config, monkeypatch):
+    gig = SetList(load_config(config), {}, monitor=False)
+    gig.choose_list("saturday")
+    gig.choose(number=3)
+    gig.save_place()
+    tomorrow = time.time() + 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    later = SetList(load_config(config), {}, monitor=False)
+    assert later.resume() == "back at set list saturday"
+    assert (later.summary()["song_number"], later.settings.chart) == (0, None)
 
 
 def test_a_restart_goes_back_to_its_place_in_the_set_list(config):

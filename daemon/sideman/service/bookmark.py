@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import msgspec
 import platformdirs
 
 from sideman.formats.files import replacing
+
+_LONGEST_BREAK = 12 * 3600  # seconds, after which it is another day's playing
 
 
 class Bookmark(msgspec.Struct, frozen=True):
@@ -26,11 +29,17 @@ def _path_for(config: Path) -> Path:
 
 
 def load_bookmark(config: Path) -> Bookmark | None:
-    """The bookmark for that config file, if there is a readable one."""
+    """The bookmark for that config file, if there is a readable one.
+
+    An old one gives only its set list, or the band would play yesterday's song to today's tune.
+    """
+    path = _path_for(config)
     try:
-        return msgspec.json.decode(_path_for(config).read_bytes(), type=Bookmark)
+        bookmark = msgspec.json.decode(path.read_bytes(), type=Bookmark)
+        is_old = time.time() - path.stat().st_mtime > _LONGEST_BREAK
     except (OSError, ValueError):
         return None
+    return msgspec.structs.replace(bookmark, song=None, number=0) if is_old else bookmark
 
 
 def save_bookmark(config: Path, bookmark: Bookmark) -> None:
