@@ -1,5 +1,6 @@
 """A request for new music, and the finished composition. Time is in beats."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -17,9 +18,7 @@ from sideman.music.midi import TimedMessage
 from sideman.music.pitch import nearest_pitch
 from sideman.music.song import Song
 from sideman.music.timeline import Timeline
-from sideman.protocol.events import (
-    LyricEvent,
-)
+from sideman.protocol.events import LyricEvent
 
 Note = tuple[float, float, int, int]  # on, off, pitch, velocity
 _LIFT = 0.04  # of a beat, so that a synth hears each note end
@@ -72,7 +71,7 @@ def song_of(
     sections: Mapping[int, str] | None = None,
 ) -> Song:
     """The song with this chord on each beat. `sections` are names by their first bars, from 0."""
-    meters = [request.meter] * -(-len(chords) // request.meter.beats)
+    meters = [request.meter] * math.ceil(len(chords) / request.meter.beats)
     bars = bars_of(meters, enumerate(chords), melody)
     for first, name in (sections or {}).items():
         bars[first] = bars[first]._replace(section=name)

@@ -75,8 +75,8 @@ class Draft:
         self.last = self.pitch = self.chord = NOTHING
         self._chord_tokens: dict[int, int] = {}
         self._sounding: list[tuple[int, int]] = []  # for each tick, a pitch and its end
-        self._matches = 0
-        self.copies = [NOTHING] * len(LOOK_BACK)
+        self._matches = 0  # a bit for each of LOOK_BACK whose copy was the last token
+        self.copies = [NOTHING] * len(LOOK_BACK)  # the tokens that would repeat those bars
 
     @property
     def wants_length(self) -> bool:
@@ -97,12 +97,12 @@ class Draft:
             bars_left = min(bars_left, PART - 1 - bar % PART)
         values = (
             *(self.last, self.pitch, self.chord, *self.copies),
-            into_beat + TICKS * self.meter.compound,
+            into_beat + (TICKS if self.meter.compound else 0),
             min(count, 7),
             min(self.meter.beats - 1 - count, 7),
             bar % PART,
             min(bars_left, 4),
-            self.minor + 2 * (bar >= PART),
+            int(self.minor) + (2 if bar >= PART else 0),
             self._matches,
         )
         return [start + value for start, value in zip(_SIGN_STARTS, values, strict=False)]

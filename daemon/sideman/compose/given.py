@@ -1,5 +1,6 @@
 """The beats, notes and chords of a file or chart that the user gives to compose over."""
 
+import math
 from bisect import bisect
 from pathlib import Path
 from typing import NamedTuple
@@ -17,10 +18,7 @@ from sideman.music.chords import Chord
 from sideman.music.keys import KEYS, Key
 from sideman.music.meter import Meter
 from sideman.music.song import Song
-from sideman.protocol.events import (
-    BeatEvent,
-    ChordEvent,
-)
+from sideman.protocol.events import BeatEvent, ChordEvent
 from sideman.protocol.settings import Settings
 
 
@@ -75,7 +73,7 @@ def hear(path: Path, models: Models) -> GivenMusic:
     times = [beat.time for beat in played]
     pickup = played[0].count - 1
     times = [times[0] - (pickup - at) * (times[1] - times[0]) for at in range(pickup)] + times
-    count = -(-bisect(times, end - 0.05) // meter.beats) * meter.beats
+    count = math.ceil(bisect(times, end - 0.05) / meter.beats) * meter.beats
     beats = np.interp(range(count + 1), range(len(times)), times)
     struck, notes = dict[tuple[int, int], float](), []
     for time, (status, pitch, *rest) in take.playing:

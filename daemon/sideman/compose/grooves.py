@@ -14,7 +14,19 @@ _PHRASE = 4  # bars
 _LENGTH = 0.12  # beats
 _KICK, _SNARE = (DRUM_LANES.index(DRUMS[name]) for name in ("kick", "snare"))
 _TOMS = [DRUM_LANES.index(DRUMS[name]) for name in ("high", "tom", "floor")]
+_BACKBEAT = slice(_SNARE, _SNARE + 2)  # the snare and its rim
 _DRAWS = 6
+_LOUDNESS = 0.62
+
+
+def _is_groove(lanes: np.ndarray) -> bool:
+    """Whether a bar of strokes [step, lane] has a downbeat and a backbeat, and hardly any toms."""
+    return bool(lanes[0, _KICK] and lanes[:, _BACKBEAT].any() and lanes[:, _TOMS].sum() < 2)
+
+
+def _is_fill(lanes: np.ndarray) -> bool:
+    """Whether the snare and the toms drive its last beat to the bar line."""
+    return bool(lanes[-4:, [_SNARE, *_TOMS]].sum() >= 3)
 
 
 def groove(request: CompositionRequest, idiom: str, models: Models) -> list[Note]:
@@ -24,18 +36,12 @@ def groove(request: CompositionRequest, idiom: str, models: Models) -> list[Note
     busyness = request.random.uniform(0.8, 1.25)
 
     def bar(*, fill: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The first draw that has a downbeat and a backbeat, or that drives to the bar line."""
+        """Velocities and timings [step, lane] of the first draw that does its job."""
         for _ in range(_DRAWS):
-            cues = drum_cues(idiom, 0.62, busyness, fill=fill)
-            drawn = writer.write(past * (not fill), cues, request.temperature)
+            cues = drum_cues(idiom, _LOUDNESS, busyness, fill=fill)
+            drawn = writer.write(np.zeros_like(past) if fill else past, cues, request.temperature)
             lanes = drawn["lanes"] > 0
-            drives = lanes[-4:, [_SNARE, *_TOMS]].sum() >= 3
-            steady = (
-                lanes[0, _KICK]
-                and lanes[:, _SNARE : _SNARE + 2].any()
-                and lanes[:, _TOMS].sum() < 2
-            )
-            if drives if fill else steady:
+            if _is_fill(lanes) if fill else _is_groove(lanes):
                 break
         return drawn["velocity"].clip(0.15, 1) * lanes, 0.5 * drawn["timing"].clip(-0.4, 0.4)
 
@@ -44,7 +50,7 @@ def groove(request: CompositionRequest, idiom: str, models: Models) -> list[Note
         velocity, timing = bar(fill=False)
         past = np.vstack([past[STEPS:], velocity])
         if number % _PHRASE == 0 or number == request.bars:
-            start = STEPS // 2 * (number % (2 * _PHRASE) > 0)
+            start = STEPS // 2 if number % (2 * _PHRASE) else 0  # every second fill is a whole bar
             velocity[start:], timing[start:] = (each[start:] for each in bar(fill=True))
         elif number % _PHRASE == 1 and number > 1:
             velocity[0, DRUM_LANES.index(DRUMS["crash"])] = 0.8

@@ -31,7 +31,7 @@ class Progressions:
 
     def draw(self, request: CompositionRequest, *, resolves: bool = True) -> list[Chord]:
         """The chord on each beat, from the tonic to a cadence, and back if it `resolves`."""
-        minor, size = int(request.key.minor), request.meter.beats
+        minor, size = int(request.key.minor), request.meter.beats  # the tables are by mode
         keyed = len(self._chain.initial) == 2
         heard = ChainFilter(self._chain, 12 * minor if keyed else None)
         qualities = self._qualities[minor]
@@ -39,7 +39,7 @@ class Progressions:
         usual = np.minimum(qualities.sum(1) / (0.002 if keyed else 0.02) / qualities.sum(), 1)
         cadences = np.isin(range(TRIADS), [TRIAD_KINDS * r + kind for r, kind in _CADENCES[minor]])
         home = triad = (MAJOR, MINOR)[minor]
-        last_bar = request.beats - size * resolves
+        last_bar = request.beats - size if resolves else request.beats
         cadence = max(last_bar - size, size // 2, 1)
         chords: list[Chord] = []
         for beat in range(request.beats):

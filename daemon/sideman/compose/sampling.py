@@ -37,8 +37,10 @@ def _only(token: int) -> np.ndarray:
 
 
 def _lengths(draft: Draft, closing: int, at_home: bool) -> np.ndarray:
-    """The mask of lengths that may come next. A note that sounds past `closing` is the last, and
-    so must be on the tonic."""
+    """The mask of lengths that may come next.
+
+    A note that sounds past the tick `closing` is the last, and so must be `at_home`, on the tonic.
+    """
     tick, grid = draft.tick, 2 if draft.meter.compound else 3
     in_triplet = tick % grid > 0
     if in_triplet:
@@ -72,7 +74,8 @@ def allowed(draft: Draft, home: Chord) -> np.ndarray:
         return _mask(range(FIRST_CHORD, NOTHING))
     if not has_chord and draft.tick % TICKS == 0:
         return _mask(range(REST), range(FIRST_CHORD, draft.chord), range(draft.chord + 1, NOTHING))
-    return _mask(range(REST + (not tune and draft.pitch != REST)))
+    may_rest = not tune and draft.pitch != REST
+    return _mask(range(REST + 1 if may_rest else REST))
 
 
 def finish(

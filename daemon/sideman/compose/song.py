@@ -16,10 +16,7 @@ from sideman.lyrics.writer import Writer
 from sideman.models.store import Models
 from sideman.music import bar
 from sideman.music.chords import Chord
-from sideman.protocol.events import (
-    Event,
-    LyricEvent,
-)
+from sideman.protocol.events import Event, LyricEvent
 from sideman.protocol.settings import Settings
 
 _SECTION = 8  # bars
@@ -34,7 +31,8 @@ def _form(bars: int) -> list[tuple[str, int]]:
         names[-2:] = (
             ["Verse", "Chorus", "Chorus"] if len(names) == 2 else ["Verse", "Bridge", "Chorus"]
         )
-    return [("Intro", bars % size)] * (bars % size > 0) + [(name, size) for name in names]
+    intro = [("Intro", bars % size)] if bars % size else []
+    return intro + [(name, size) for name in names]
 
 
 class _Section(NamedTuple):

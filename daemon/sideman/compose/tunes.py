@@ -7,16 +7,16 @@ from itertools import groupby
 from sideman.compose import sampling
 from sideman.compose.composition import Composition, CompositionRequest, held_chords
 from sideman.compose.draft import PART, TICKS, Draft, Note
+from sideman.formats.abc_signs import SIGN_OF, natural_text
 from sideman.formats.ensemble import of_parts
 from sideman.models.store import Models
 from sideman.music.chords import Chord
 from sideman.music.keys import Key
-from sideman.music.pitch import note_name, pitch_class
+from sideman.music.pitch import note_name, pitch_class, sharps_in_signature
 
 TEMPERATURE = 0.95
 _STRUMMED = ("2/2", "2/4", "3/4", "4/4", "6/8", "9/8", "12/8")  # abc2midi must be told for others
 _LETTERS = "CDEFGAB"
-_SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
 # The letter of each semitone above the major tonic: #1, b3, #4, #5 and b7 are the usual ones.
 _STEPS = (0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6)
 
@@ -30,23 +30,23 @@ def _spelling(pitch: int, key: Key) -> tuple[str, int, int]:
 
 
 def _bar(notes: list[Note], draft: Draft, key: Key, centre: int) -> str:
-    signature = dict(_spelling(tone, key)[:2] for tone in key.scale)
-    altered, written = set(), ""
+    """One bar as ABC. `centre` is the MIDI pitch from which the draft's pitches count."""
+    altered: set[str] = set()
+    written = ""
     for tick, length, step in notes:
-        letter, sharps, octave = _spelling(centre + (step or 0), key)
-        # Programs disagree on whether an accidental holds in other octaves, so each is repeated.
-        if sharps != signature[letter]:
-            altered.add(letter)
-        triplet = length == sampling.TRIPLET and not draft.meter.compound
-        eighths = Fraction(6 if triplet else length, TICKS) * Fraction(
-            2 * draft.meter.beat_quarters
-        )
-        written += " " * (tick % TICKS == 0) + "(3" * (triplet and tick % TICKS == 0)
+        is_triplet = length == sampling.TRIPLET and not draft.meter.compound
+        if tick % TICKS == 0:
+            written += " (3" if is_triplet else " "
         if chord := draft.chords.get(tick):
             written += f'"{chord.transposed(centre).symbol(key)}"'
-        written += _SIGNS[sharps] * (letter in altered)
-        written += letter.lower() + "'" * (octave - 1) if octave > 0 else letter + "," * -octave
-        written += str(eighths) * (eighths != 1)
+        letter, sharps, octave = _spelling(centre + (step or 0), key)
+        # Programs disagree on whether an accidental holds in other octaves, so each is repeated.
+        if letter in altered or sharps != sharps_in_signature(letter, key.signature):
+            altered.add(letter)
+            written += SIGN_OF[sharps]
+        beats = Fraction(1, 2) if is_triplet else Fraction(length, TICKS)
+        eighths = beats * Fraction(2 * draft.meter.beat_quarters)
+        written += natural_text(letter, octave) + ("" if eighths == 1 else str(eighths))
     return written
 
 

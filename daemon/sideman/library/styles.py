@@ -65,6 +65,5 @@ def add_styles(paths: Iterable[Path]) -> Additions:
             problems.append(explain(error))
     names = {Path(file): name for name, file in user_styles().items()}
     added = [names.get(copy, copy.name) for copy, new in copies if new]
-    return Additions(
-        added, [names.get(copy, copy.name) for copy, new in copies if not new], problems
-    )
+    known = [names.get(copy, copy.name) for copy, new in copies if not new]
+    return Additions(added, known, problems)

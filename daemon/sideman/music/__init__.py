@@ -1,1 +1,1 @@
-"""Notes, chords, keys, metre and MIDI files: plain data."""
+"""Notes, chords, keys, metres, songs and styles: plain values, with no files or clocks."""

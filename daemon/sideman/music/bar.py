@@ -3,6 +3,7 @@
 Time is in the beats of the bar's metre (see `Meter`), counted from 0 at the bar line.
 """
 
+import math
 import re
 from typing import NamedTuple
 
@@ -110,7 +111,7 @@ class Bar(NamedTuple):
         if self.shares:
             return list(shared_evenly(self.shares, beats))
         stretched = [(at * beats / self.meter.beats, chord) for at, chord in self.chords]
-        on_beats = [(-(-at // 1), chord) for at, chord in stretched]
+        on_beats = [(float(math.ceil(at)), chord) for at, chord in stretched]
         fits = on_beats[-1][0] < beats and len(dict(on_beats)) == len(on_beats)
         return on_beats if fits else stretched
 
@@ -131,7 +132,7 @@ def shared_evenly(chords: tuple[Chord | None, ...], beats: float) -> tuple[Chang
     """
     starts = [index * beats / len(chords) for index in range(len(chords))]
     if len(chords) <= beats and beats % 1 == 0:
-        starts = [-(-start // 1) for start in starts]
+        starts = [float(math.ceil(start)) for start in starts]
     return tuple(
         (start, chord)
         for index, (start, chord) in enumerate(zip(starts, chords, strict=True))

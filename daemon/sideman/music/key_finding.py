@@ -46,6 +46,7 @@ def _from_chords(bars: Sequence[Bar]) -> Key | None:
     if not chords:
         return None
     total = sum(beats.values()) or 1
+    # How often each triad is reached from its dominant seventh
     arrivals = Counter(
         after.triad
         for before, after in pairwise([*chords, chords[0]])
@@ -55,7 +56,8 @@ def _from_chords(bars: Sequence[Bar]) -> Key | None:
     )
 
     def score(key: Key) -> float:
-        table, home = _IN_MINOR if key.minor else _IN_MAJOR, key.home.triad
+        table = _IN_MINOR if key.minor else _IN_MAJOR
+        home = key.home.triad
         fit = sum(
             length
             * table.get(((triad // TRIAD_KINDS - key.tonic) % 12, triad % TRIAD_KINDS), _FOREIGN)

@@ -34,6 +34,11 @@ def letter_and_sharps(spelling: int) -> tuple[str, int]:
     return _BY_FIFTHS[letter], sharps
 
 
+def sharps_in_signature(letter: str, signature: int) -> int:
+    """The sharps that a key signature of so many gives a letter. Flats are negative in both."""
+    return (signature + 5 - spelling_of(letter)) // 7
+
+
 def note_name(spelling: int) -> str:
     letter, sharps = letter_and_sharps(spelling)
     return letter + ("#" * sharps if sharps > 0 else "b" * -sharps)

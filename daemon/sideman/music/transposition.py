@@ -21,7 +21,7 @@ CHORD_TYPES = (
 )  # fmt: skip
 _TYPE_NUMBERS = {quality: number for number, quality in enumerate(CHORD_TYPES)}
 NO_CHORD = len(CHORD_TYPES)  # the type that a part's drums need, to play before any chord
-ALL_ROOTS, ALL_TYPES = (1 << 12) - 1, (1 << NO_CHORD + 1) - 1
+ALL_ROOTS, ALL_TYPES = (1 << 12) - 1, (1 << (NO_CHORD + 1)) - 1  # as masks
 
 ROOT, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH = range(7)
 # The semitones above a root that each degree may be, the likeliest first.
@@ -223,9 +223,8 @@ def transposed(key: int, rule: Rule, chord: Chord, scale: frozenset[int], *, pas
     source_root = rule.source.root - 12 if rule.source.root > rule.high_key else rule.source.root
     pitch = key - size + new + root - source_root
     if rule.takes_bass and chord.bass != chord.root and size in (0, 7):
-        pitch = nearest_pitch(
-            chord.bass, pitch
-        )  # the fifth too, or the line would lose the inversion
+        # The fifth takes the bass too, or the line would lose the inversion.
+        pitch = nearest_pitch(chord.bass, pitch)
     return rule.within_limits(nearest_pitch(pitch % 12, key) if stays else pitch)
 
 

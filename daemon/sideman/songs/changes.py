@@ -32,10 +32,8 @@ _HABIT = 0.1  # how quickly the share of struck beats is learnt
 _JUMP = 0.01  # that the player goes to another bar, keeping the count
 _NEW_KEY = 1e-5  # or to any key and place
 _STRAY = 1e-3  # that they leave the chords
-_COME_BACK, _LOST = (
-    5.0,
-    0.05,
-)  # for each slip: that they come back to them anywhere, or are anywhere
+_COME_BACK = 5.0  # beside the chance of a slip: that they come back to the chords, anywhere
+_LOST = 0.05  # and that they go from one place in them to any other
 _SECTION, _WRITTEN_KEY = 10.0, 5.0  # the odds of a section's first bar, and of the band's key
 
 # The odds of beginning: on the first bar line; on each beat just before it, and after it; elsewhere

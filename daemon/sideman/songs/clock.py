@@ -14,7 +14,7 @@ _LONGEST_FOR_ONE, _LONGEST_FOR_MORE = 0.5, 1.5
 
 
 class SongClock(SteeredClock):
-    """It is told each coming beat. In rubato, one that has notes on it waits for them."""
+    """A clock that `follow` steers to each predicted beat. In rubato a beat waits for its notes."""
 
     def __init__(self, bpm: float, meter: Meter) -> None:
         super().__init__(bpm, meter)

@@ -105,9 +105,8 @@ def expected(guess: Record, beat: float) -> tuple[float, float]:
     stretch, drift = _rubato(guess, span)
     variance = guess.time_variance + 2 * span * guess.covariance + stretch + guess.jitter
     variance += span**2 * (guess.period_variance + drift / 3) + lilt**2 * guess.swing_variance
-    return guess.time + span * (
-        guess.period + _return(guess, span) / 2
-    ) + lilt * guess.swing, variance
+    mean_period = guess.period + _return(guess, span) / 2
+    return guess.time + span * mean_period + lilt * guess.swing, variance
 
 
 @jit

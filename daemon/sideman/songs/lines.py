@@ -67,7 +67,7 @@ def lines_of(song: Song) -> Iterator[Line]:
             voices.append((True, chorus.melody + chorus.accompaniment))
         for whole, notes in voices:
             kept = [note for note in notes if note.beat >= start] if coda else notes
-            if len(kept) >= FEWEST_EVENTS <= len(events := _events(kept, chorus, coda=coda)):
+            if kept and len(events := _events(kept, chorus, coda=coda)) >= FEWEST_EVENTS:
                 yield Line(events, _beats(chorus), whole, coda)
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from sideman.formats.abc_signs import ACCIDENTALS, SIGN_OF, natural_text, tuplet_room
 from sideman.formats.chart.tokens import Token
 from sideman.music.bar import TINY, Bar, Note
-from sideman.music.pitch import letter_and_sharps, spelling_of, spelt_class
+from sideman.music.pitch import letter_and_sharps, sharps_in_signature, spelling_of, spelt_class
 
-_ACCIDENTALS = {"__": -2, "_": -1, "=": 0, "^": 1, "^^": 2}
-_SIGNS = {sharps: sign for sign, sharps in _ACCIDENTALS.items()}
 _PITCH = re.compile(r"(\^\^?|__?|=)?([A-Ga-g])([,'\u2019]{0,8})")
 _ITEM = re.compile(
     rf"""
@@ -80,8 +79,7 @@ def _read_bar(
                 raise line.error(f"{item[0]!r} is too high or too low", at)
         elif kind == "tuplet":
             tuplet_left = int(item[0][1])
-            odd = 3 if bar.meter.compound else 2
-            tuplet = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(tuplet_left, odd) / tuplet_left
+            tuplet = tuplet_room(tuplet_left, compound=bar.meter.compound) / tuplet_left
         elif kind == "broken" and lengths:
             stretch = 0.5 if item[0] == ">" else 1.5
             lengths[-1] *= 2 - stretch
@@ -109,8 +107,7 @@ def _tied(notes: Sequence[Note]) -> dict[_Staff, int]:
 
 
 def _signature_sharps(letter: str, bar: Bar) -> int:
-    signature = bar.key.signature if bar.key else 0
-    return (signature + 5 - spelling_of(letter)) // 7
+    return sharps_in_signature(letter, bar.key.signature if bar.key else 0)
 
 
 def _note(
@@ -121,7 +118,7 @@ def _note(
     octaves = len(marks) - 2 * marks.count(",") + (1 if name.islower() else 0)
     staff = (letter, 60 + spelt_class(spelling_of(letter)) + 12 * octaves)
     if sign:
-        shift = sharps[staff] = _ACCIDENTALS[sign]
+        shift = sharps[staff] = ACCIDENTALS[sign]
     else:
         shift = tied.get(staff, sharps.get(staff, _signature_sharps(letter, bar)))
     return Note(0.0, 0.0, staff[1] + shift, spelling=spelling_of(letter, shift))
@@ -190,6 +187,5 @@ def _pitch_text(note: Note, bar: Bar, sharps: dict[_Staff, int], tied: dict[_Sta
     usual = _signature_sharps(letter, bar)
     sign = ""
     if shift != tied.get(staff, sharps.get(staff, usual)):
-        sign, sharps[staff] = _SIGNS[shift], shift
-    octaves = natural // 12 - 5
-    return sign + (letter.lower() + "'" * (octaves - 1) if octaves > 0 else letter + "," * -octaves)
+        sign, sharps[staff] = SIGN_OF[shift], shift
+    return sign + natural_text(letter, natural // 12 - 5)

@@ -18,6 +18,7 @@ from sideman.music.song import Song
 
 _BARS_A_LINE = 4
 _LOWEST_TREBLE = 57  # the middle pitch of a staff, below which it takes the bass clef
+_BEAT_UNITS = {1: "quarter", 1 / 2: "eighth", 1 / 4: "16th", 1 / 8: "32nd", 1 / 16: "64th"}
 _MEDIA_TYPE = "application/vnd.recordare.musicxml"
 _CONTAINER = '<container><rootfiles><rootfile full-path="score.musicxml"/></rootfiles></container>'
 
@@ -156,7 +157,7 @@ def _direction(measure: Element, tag: str, text: str | None = None, **sound: obj
 def _tempo(measure: Element, bpm: float, meter: Meter) -> None:
     metronome = _direction(measure, "metronome", tempo=f"{bpm * meter.beat_quarters:g}")
     undotted = meter.beat_quarters / 1.5 if meter.compound else meter.beat_quarters
-    add(metronome, "beat-unit", {1: "quarter", 0.5: "eighth", 0.25: "16th"}[undotted])
+    add(metronome, "beat-unit", _BEAT_UNITS[undotted])
     if meter.compound:
         add(metronome, "beat-unit-dot")
     add(metronome, "per-minute", f"{bpm:g}")

@@ -13,7 +13,7 @@ from sideman.formats.writers.rhythm import QUARTER, Rhythm, Value
 from sideman.music.bar import Bar, Note
 from sideman.music.chords import QUALITIES, Chord
 from sideman.music.keys import KEYS, Key
-from sideman.music.pitch import letter_and_sharps, spelling_of
+from sideman.music.pitch import letter_and_sharps, sharps_in_signature
 
 SLASH = -1  # the pitch of a beat's slash, in a song that has only chords
 _ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
@@ -199,7 +199,7 @@ class StaffWriter:
         if sharps:
             add(pitch, "alter", sharps)
         add(pitch, "octave", place[1])
-        usual = (key.signature + 5 - spelling_of(letter)) // 7
+        usual = sharps_in_signature(letter, key.signature)
         if is_held or self._sharps.get(place, usual) == sharps:
             return ""
         self._sharps[place] = sharps

@@ -42,9 +42,8 @@ class Rhythm:
 
     def __init__(self, times: Sequence[float], meter: Meter) -> None:
         self._beat = round(meter.beat_quarters * QUARTER)
-        self._middle = (
-            self._beat * meter.beats // 2 if meter.beats % 2 == 0 < meter.beats - 2 else 0
-        )
+        has_halves = meter.beats % 2 == 0 and meter.beats > 2
+        self._middle = self._beat * meter.beats // 2 if has_halves else 0  # no note may hide it
         self._compound = meter.compound
         inside: dict[int, list[float]] = {}
         for time in times:
@@ -98,7 +97,7 @@ class Rhythm:
         if start // beat == (end - 1) // beat:
             return True
         if self._compound:
-            return start % beat == 0 == length % beat
+            return start % beat == 0 and length % beat == 0
         if start % beat == 0:
             return length % (beat // 2) == 0 and (end % beat == 0 or not start < self._middle < end)
         is_syncopation = start % (beat // 2) == 0 and length in (beat, 3 * beat // 2)
