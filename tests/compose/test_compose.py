@@ -125,6 +125,13 @@ def test_a_melody_follows_a_chart_or_a_piano_part(in_tmp):
     assert over["piano"] == notes("piano.mid")["chords"]
 
 
+def test_a_melody_keeps_the_key_and_tempo_that_its_chart_states(in_tmp):
+    chart = "Key: Am\nTempo: 150\nC | G | F | N.C."
+    compose("melody -o m.mid --bars 4 --chart", chart)
+    assert symusic.Score("m.mid").tempos[0].qpm == pytest.approx(150)
+    assert notes("m.mid")["melody"][-1][1] % 12 == Key.parse("Am").tonic
+
+
 def test_a_progression_comes_home_from_a_cadence_and_its_notes_are_its_chords(in_tmp):
     for name in ("c.txt", "c.mid"):
         compose(f"chords -o {name} --key D --bars 8 --count 6 --idiom jazz --temperature 2")

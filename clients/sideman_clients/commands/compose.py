@@ -1,5 +1,6 @@
 """`sideman compose`: new tunes, progressions, grooves, chorales, melodies and songs."""
 
+import math
 import secrets
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -100,9 +101,10 @@ def _melodies(job: _Job) -> Iterator[Composition]:
             )
     progressions = Progressions(models, arguments.idiom, arguments.chain)
     if chart := settings.chart:
-        bars = arguments.bars or len(chart.bars) * -(-request.bars // len(chart.bars))
+        bars = arguments.bars or len(chart.bars) * math.ceil(request.bars / len(chart.bars))
         chords = given.beat_chords(chart, request.meter, bars)
-        request = _as_heard(job, chords)
+        stated = chart.key if chart.key_stated and not settings.key else None
+        request = request._replace(key=stated) if stated else _as_heard(job, chords)
     while True:
         chords = chords if chart else [*progressions.draw(request)]
         tune = request.played(melody.melody_over(chords, None, request, models), 0)
@@ -133,6 +135,7 @@ class _Kind(NamedTuple):
     takes: tuple[str, ...] = ()  # the options that it alone has a use for
 
 
+_CHORALE_BPM = 72
 _CHART = (".txt", ".chart")
 _KINDS = {
     "tune": _Kind(_tunes, 16, tunes.TEMPERATURE, (".abc",)),
@@ -147,7 +150,7 @@ _KINDS = {
 def _key(settings: Settings, arguments: Namespace) -> Key:
     minor = arguments.scale == "minor"
     if settings.key is None:
-        return Key(9 * minor, minor)
+        return Key.from_signature(0, minor=minor)
     if settings.key.minor and arguments.scale == "major":
         raise SidemanError(f"--key {arguments.key} is minor, and --mode is major")
     return Key.spelt(settings.key.tonic_spelling, minor=settings.key.minor or minor)
@@ -173,11 +176,12 @@ def main(arguments: Namespace) -> None:
             if getattr(arguments, option):
                 raise SidemanError(f"--{option} is for `sideman compose {name}`")
     settings = settings_from(arguments, temperature=kind.temperature, seed=secrets.randbelow(10**6))
+    usual_bpm = _CHORALE_BPM if arguments.kind == "chorale" else settings.style.bpm
     request = CompositionRequest(
         _key(settings, arguments),
         settings.starting_meter,
         arguments.bars or kind.bars,
-        settings.bpm or (72 if arguments.kind == "chorale" else settings.style.bpm),
+        settings.bpm or (settings.chart and settings.chart.tempo) or usual_bpm,
         settings.temperature,
         np.random.default_rng(settings.seed),
     )
