@@ -1,4 +1,7 @@
+from random import Random
+
 import mido
+import pytest
 
 from sideman.formats.songs import read_song
 from sideman.music.meter import Meter
@@ -58,3 +61,13 @@ def test_one_track_with_two_hands_is_parted(tmp_path):
     song = read(tmp_path, [IN_THREE], played(TUNE + left))
     assert [note.pitch for note in song.melody] == [pitch for _, _, pitch in TUNE]
     assert len(song.chorus.accompaniment) == len(left)
+
+
+@pytest.mark.parametrize("error", [0, 0.03], ids=["by a program", "by hand to a click"])
+def test_notes_get_the_times_that_a_score_would_have(tmp_path, error):
+    lengths = [1, 0.5, 0.5, 2, 0.75, 0.25, 1 / 3, 1 / 3, 1 / 3, 1.5, 0.5, 4] * 2
+    written = [(sum(lengths[:at]), each, 60 + at % 5) for at, each in enumerate(lengths)]
+    jitter = Random(1).uniform
+    notes = [(4 + on + jitter(-error, error), 0.9 * each, pitch) for on, each, pitch in written]
+    heard = [(note.beat, note.length, note.pitch) for note in read(tmp_path, played(notes)).melody]
+    assert heard == [pytest.approx(note, abs=1e-4) for note in written]

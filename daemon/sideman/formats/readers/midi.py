@@ -5,23 +5,21 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from sideman.errors import SidemanError
 from sideman.formats import smf
 from sideman.formats.read_midi import MidiFile, Voice, melody_among, read_midi
+from sideman.formats.readers.midi_rhythm import TOGETHER, Timing, as_written, timing_of
 from sideman.formats.readers.score import Score, bar_between, beats_a_minute, notes_in_bars
-from sideman.formats.readers.words import READING, plain, section_name
+from sideman.formats.readers.words import OFF_THE_BEAT, READING, plain, section_name
 from sideman.music.bar import TINY, Bar, Change, Note
 from sideman.music.chords import Chord, is_chord, is_no_chord
 from sideman.music.meter import Meter
 from sideman.music.song import MOST_BARS, MOST_NOTES
 from sideman.music.timeline import Timeline
 
-_GRID = 48  # places in a quarter note
-_TOGETHER = 0.07  # quarter notes: notes that start this close are one chord
 _WORD_REACH = 0.125  # quarter notes between a syllable and its note
 _NEW_TEMPO = 0.08  # the least change, as a share, that is written down
 _SHORTEST_SECTION = 12  # quarter notes
@@ -33,20 +31,17 @@ _NO_TITLE = re.compile(
 Timed = tuple[float, str]  # a quarter note, and a text
 
 
-def _on_grid(quarters: Any) -> Any:
-    return np.round(quarters * _GRID) / _GRID
-
-
-def _rows(track: Voice, ticks: int) -> np.ndarray:
+def _rows(track: Voice, file: MidiFile, timing: Timing) -> np.ndarray:
     """Rows of (on, off, pitch) in quarter notes, by onset and then from the top down."""
-    starts, ends = _on_grid(track.notes[:, :2] / ticks).T
-    rows = np.column_stack([starts, np.maximum(ends, starts + 1 / 24), track.notes[:, 2]])
-    return rows[np.lexsort((-rows[:, 2], starts))]
+    compound = file.timeline.main_meter.compound
+    times = as_written(track.notes[:, :2] / file.ticks, timing, compound=compound)
+    rows = np.column_stack([times, track.notes[:, 2]])
+    return rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
 
 
 def top_line(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The tune of a track that may hold two hands, and its other notes."""
-    chords = np.cumsum(np.diff(rows[:, 0], prepend=-np.inf) > _TOGETHER)
+    chords = np.cumsum(np.diff(rows[:, 0], prepend=-np.inf) > TOGETHER)
     rows = rows[np.lexsort((-rows[:, 2], chords))]
     is_top = np.diff(chords, prepend=0) > 0
     if is_top.mean() < 0.9:  # notes that move under a held one, or far below, are not the tune
@@ -66,11 +61,11 @@ def _empty_bars(timeline: Timeline, start: float, end: float) -> tuple[list[floa
     lines, meters = list[float](), list[Meter]()
     for quarter, place in timeline.beats():
         if place.beat == 1 or not lines:
-            if quarter <= start + _TOGETHER:  # silence comes first
+            if quarter <= start + TOGETHER:  # silence comes first
                 lines, meters = [], []
             lines.append(quarter if place.beat == 1 else 0.0)
             meters.append(place.meter)
-            if quarter > end - _TOGETHER and len(lines) > 1:
+            if quarter > end - TOGETHER and len(lines) > 1:
                 break
         if place.bar > MOST_BARS:
             raise SidemanError(f"the song is over the limit of {MOST_BARS:,} bars")
@@ -171,7 +166,7 @@ def _mark(bars: list[Bar], lines: list[float], chords: list[Change], sections: l
     for index, changes in placed.items():
         bars[index] = bars[index]._replace(chords=tuple(changes.items()))
     for quarter, text in sections:
-        index = max(bisect_right(lines, quarter + _TOGETHER) - 1, 0)
+        index = max(bisect_right(lines, quarter + TOGETHER) - 1, 0)
         if index < len(bars):
             bars[index] = bars[index]._replace(section=section_name(text) or text)
 
@@ -181,7 +176,7 @@ def _set_keys(bars: list[Bar], lines: list[float], file: MidiFile) -> None:
     keys = file.keys
     if any(key.signature or key.minor for _, key in keys):
         for tick, key in keys:
-            index = max(bisect_right(lines, tick / file.ticks + _TOGETHER) - 1, 0)
+            index = max(bisect_right(lines, tick / file.ticks + TOGETHER) - 1, 0)
             if index < len(bars):
                 bars[index] = bars[index]._replace(key=key)
 
@@ -207,14 +202,11 @@ def _title(file: MidiFile) -> str:
     return "" if _NO_TITLE.fullmatch(title) else title
 
 
-def _readings(file: MidiFile, onsets: np.ndarray) -> Iterator[str]:
-    if not file.timeline.states_meter:
-        yield "The file has no time signature, so it is cut into bars of 4/4."
-    off_grid = np.minimum(
-        abs(onsets * 4 - np.rint(onsets * 4)) / 4, abs(onsets * 3 - np.rint(onsets * 3)) / 3
-    )
-    if len(onsets) > 16 and np.mean(off_grid < 0.03) < 0.5:
-        yield "The notes do not keep to the file's own beat, so its bars may not be the music's."
+def _reading(file: MidiFile, timing: Timing) -> str:
+    if timing is Timing.FREE:
+        return OFF_THE_BEAT
+    stated = file.timeline.states_meter
+    return "" if stated else "The file has no time signature, so it is cut into bars of 4/4."
 
 
 def read_midi_song(path: Path) -> Score:
@@ -228,8 +220,10 @@ def read_midi_song(path: Path) -> Score:
         raise SidemanError(f"the song is over the limit of {MOST_NOTES:,} notes")
     tune = others = np.zeros((0, 3))
     words: dict[int, str] = {}
+    timing = Timing.WRITTEN
     if voices:
-        rows = [_rows(voice, file.ticks) for voice in voices]
+        timing = timing_of(np.concatenate([voice.notes[:, 0] for voice in voices]) / file.ticks)
+        rows = [_rows(voice, file, timing) for voice in voices]
         syllables = syllables_of([(tick / file.ticks, text) for tick, text in file.words])
         tune, under = top_line(rows.pop(_tune_among(voices, rows, syllables)))
         others, words = np.vstack([under, *rows]), _sung_to(tune[:, 0], syllables)
@@ -237,7 +231,7 @@ def read_midi_song(path: Path) -> Score:
     lines, bars = _empty_bars(file.timeline, spans[:, 0].min(), spans[:, 1].max())
     _mark(bars, lines, chords, sections)
     _set_keys(bars, lines, file)
-    reading = " ".join(_readings(file, spans[:, 0]))
+    reading = _reading(file, timing)
     fields = {
         "title": _title(file),
         "tempo": _set_tempos(bars, lines, file.timeline),

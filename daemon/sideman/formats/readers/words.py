@@ -7,6 +7,7 @@ from typing import Any
 from sideman.music.bar import Jump
 
 READING = "Reading"  # in `Song.about`: what was assumed where the source did not say
+OFF_THE_BEAT = "The notes do not keep to the file's own beat, so its bars may not be the music's."
 _LONGEST_LINE = 200  # characters
 _SECTION = re.compile(
     r"(?i)(?:(?:\d(?:st|nd|rd|th|\.)?|first|second|third|last|final|guitar|piano) )?"
