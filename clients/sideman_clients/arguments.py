@@ -31,6 +31,8 @@ REPORTS = (
 BENCHMARKS = (
     "decision",
     "accompany",
+    "backing",
+    "batch",
     "commands",
     "import",
     "follow",

@@ -1,13 +1,15 @@
 """The `sideman` command. Each subcommand's module is loaded only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from sideman.errors import SidemanError, explain
-from sideman_clients.arguments import build_parser
 
+_YOUNG_OBJECTS = 100_000  # between collections: imports and events make many, and little garbage
 _INTERRUPTED = 130
 _EXTRAS = {
     "train": "train",
@@ -20,6 +22,11 @@ _EXTRAS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand and return its exit status. A mistake gets one line on standard error."""
+    if argv is None:  # this process is the command
+        gc.set_threshold(_YOUNG_OBJECTS)
+        atexit.register(gc.freeze)  # or Python would search everything for garbage as it exits
+    from sideman_clients.arguments import build_parser
+
     arguments = build_parser().parse_args(argv)
     if arguments.command not in ("train", "export"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin

@@ -29,6 +29,6 @@ def library_of(arguments: Namespace) -> "SongLibrary":
 
 
 def models_of(daemon_options: DaemonOptions) -> "Models":
-    from sideman.models.store import Models  # onnxruntime is slow to load
+    from sideman.models.store import Models
 
     return Models(daemon_options.models, daemon_options.provider)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import typst
 
 from sideman.band.monitor import PLAYER
-from sideman.engine.offline import parts_of
+from sideman.engine.parts import parts_of
 from sideman.formats.readers.words import plain
 from sideman.music import midi
 from sideman.music.midi import TimedMessage

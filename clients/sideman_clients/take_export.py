@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sideman.band.monitor import PLAYER
-from sideman.engine.offline import parts_of
+from sideman.engine.parts import parts_of
 from sideman.formats import ensemble
 from sideman.formats.chart import bar_text
 from sideman.formats.ensemble import Recording

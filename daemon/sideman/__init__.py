@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sideman.errors import SidemanError
 
 if TYPE_CHECKING:
-    from sideman.engine.offline import accompany
+    from sideman.engine.accompany import accompany
     from sideman.engine.session import Session
     from sideman.music.song import Song
     from sideman.music.style import Style
@@ -16,7 +16,7 @@ __all__ = ["Session", "Settings", "SidemanError", "Song", "Style", "accompany"]
 
 # Loaded on first use, since Numba and onnxruntime take half a second.
 _MODULES = {
-    "accompany": "engine.offline",
+    "accompany": "engine.accompany",
     "Session": "engine.session",
     "Song": "music.song",
     "Style": "music.style",

@@ -1,33 +1,88 @@
-"""Numba compilation, cached where the user can always write."""
+"""The `@jit` decorator: Numba compiles the function at its first call, or loads it from a cache.
 
-import os
-import zlib
-from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar, cast
+Numba is not imported before then, since that alone takes longer than many a command.
+"""
 
-import numba
-import platformdirs
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, update_wrapper
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# Numba sees neither a change in another file nor a removed class, so each version of the
-# packages that hold compiled code or its constants has a cache of its own.
-_COMPILED = ("music", "listen", "clock", "harmony", "songs")
-_SOURCES = [path for name in _COMPILED for path in Path(__file__).with_name(name).rglob("*.py")]
-_VERSION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(_SOURCES))))
-_CACHES = os.getenv("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("sideman") / "numba"
-numba.config.CACHE_DIR = str(Path(_CACHES, f"sideman-{_VERSION:08x}"))
+# The packages, such as "clock", whose code another process is still compiling. Their functions run
+# as plain Python meanwhile, and callers for whom that is too slow ask `is_compiled` and wait.
+pending: set[str] = set()
+_is_sealed = False
+
+
+class _Thread(threading.local):
+    loads: tuple[str, ...] = ()  # the pending packages that are not so for this thread
+
+
+_this_thread = _Thread()
+
+
+def seal() -> None:
+    """From now on, a function that has never been called runs as plain Python, except in `loading`.
+
+    So a real-time loop does not stop for a second to compile a helper that it seldom needs.
+    """
+    global _is_sealed
+    _is_sealed = True
+
+
+def is_compiled(package: str) -> bool:
+    """Whether that package's `@jit` functions run as machine code."""
+    return package not in pending or package in _this_thread.loads
+
+
+@contextmanager
+def loading(*packages: str) -> Iterator[None]:
+    """Let this thread alone call those pending packages' machine code, and so load it."""
+    _this_thread.loads = packages
+    try:
+        yield
+    finally:
+        _this_thread.loads = ()
+
+
+class _Jitted:
+    """A function that is called from Python, or from other compiled functions."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        update_wrapper(self, function)
+        self._function, self._package = function, function.__module__.split(".")[1]
+        self._compiled: Callable[..., object] | None = None
+
+    def __call__(self, *arguments: object, **keywords: object) -> object:
+        if pending or self._compiled is None:
+            return self._best_form()(*arguments, **keywords)
+        return self._compiled(*arguments, **keywords)
+
+    def _best_form(self) -> Callable[..., object]:
+        is_held_back = self._package in pending or (_is_sealed and self._compiled is None)
+        if is_held_back and self._package not in _this_thread.loads:
+            return self._function
+        if self._compiled is None:
+            from sideman import compiler
+
+            self._compiled = compiler.entry_point(self._function)
+        return self._compiled
+
+    @cached_property
+    def _subroutine(self) -> Any:
+        from sideman import compiler
+
+        return compiler.subroutine(self._function)
+
+    @property
+    def _numba_type_(self) -> object:
+        """Numba asks for this when it meets a call in compiled code."""
+        return self._subroutine._numba_type_
 
 
 def jit(function: Function) -> Function:
-    # Reordering sums lets loops vectorise; full fastmath would also assume away infinities.
-    return cast(
-        Function,
-        numba.njit(cache=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"})(function),
-    )
-
-
-def is_first_start() -> bool:
-    """Whether the code that the daemon needs has yet to be compiled."""
-    return not any(Path(numba.config.CACHE_DIR).rglob("search.merge*.nbi"))
+    """The function, compiled to machine code. It must also work as plain Python."""
+    return cast(Function, _Jitted(function))

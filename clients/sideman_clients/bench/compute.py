@@ -10,7 +10,7 @@ from sideman.engine import offline
 from sideman.formats.style_file import load_style
 from sideman.formats.take import read_take
 from sideman.harmony.choice import ChoiceWeights
-from sideman.harmony.harmonizer import Harmonizer
+from sideman.harmony.guessing import GuessingHarmonizer
 from sideman.listen.melody import Melody
 from sideman.models.runtime import Step, open_session
 from sideman.models.store import Models
@@ -40,7 +40,8 @@ def decision(models: Models) -> None:
     transformer = Step(open_session(transformer_step()))
     for array in transformer.arrays.values():
         array[...] = 0.1
-    harmonizer, melody = Harmonizer(Settings(), models, EventLog(), ChoiceWeights()), Melody()
+    harmonizer = GuessingHarmonizer(Settings(), models, EventLog(), ChoiceWeights())
+    melody = Melody()
     tune = [message[1] for _, message in demo_take(20).messages if midi.is_note_on(message)]
     ours: list[float] = []
     theirs: list[float] = []

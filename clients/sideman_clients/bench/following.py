@@ -1,6 +1,5 @@
 """How long a known song takes to follow, beside Matchmaker if it is installed, and to recognise."""
 
-import importlib
 import sys
 import tempfile
 import time
@@ -27,6 +26,7 @@ from sideman.music.timeline import Timeline
 from sideman.protocol.events import SongEvent
 from sideman.songs.follower import ScoreFollower
 from sideman.songs.index import Repertoire, SongIndex, index_of
+from sideman_clients.bench.peers import compared, installed
 
 _ROUNDS, _MOST_NOTES = 3, 500  # Matchmaker takes milliseconds for each note of a long score
 _LIBRARY, _TAKES, _BARS, _TIMED_NOTES = 10_000, 20, 32, 64
@@ -106,11 +106,11 @@ def _their_step(peer: Any, score: Path, performance: Path) -> Callable[[float, i
     return step
 
 
-def _microseconds(step: Callable[[float, int], None], keys: Keys) -> float:
+def _seconds_a_note(step: Callable[[float, int], None], keys: Keys) -> float:
     start = time.process_time()
     for key in keys:
         step(*key)
-    return 1e6 * (time.process_time() - start) / len(keys)
+    return (time.process_time() - start) / len(keys)
 
 
 def follow(data: Path | None) -> None:
@@ -118,25 +118,17 @@ def follow(data: Path | None) -> None:
     # With FluidSynth to hand, Matchmaker's score reader downloads a sound font when imported.
     sys.modules.setdefault("fluidsynth", None)  # type: ignore[arg-type]
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        try:
-            peer = importlib.import_module("matchmaker")
-        except ImportError:
-            peer = None
+        peer = installed("matchmaker")
         for score, performance in _pieces(data, Path(folder)):
             index, played = index_of(read_song(score)), _keys_in(performance)
             keys = played[:_MOST_NOTES]
             ours, theirs = [], []
             for _ in range(_ROUNDS):
-                ours.append(_microseconds(_our_step(index), keys))
+                ours.append(_seconds_a_note(_our_step(index), keys))
                 if peer:
-                    theirs.append(_microseconds(_their_step(peer, score, performance), keys))
-            beside = "pymatchmaker is not installed"
-            if theirs:
-                ratio = min(theirs) / min(ours)
-                beside = f"Matchmaker {min(theirs):.0f} us, {ratio:.1f} times as long (target 2)"
-            print(
-                f"follow {performance.stem}, {len(played)} notes: {min(ours):.0f} us each; {beside}"
-            )
+                    theirs.append(_seconds_a_note(_their_step(peer, score, performance), keys))
+            each = compared(ours, "pymatchmaker", theirs, "us", target="0.5")
+            print(f"follow {performance.stem}, {len(played)} notes, each: {each}")
 
 
 def _song(seed: int) -> Song:

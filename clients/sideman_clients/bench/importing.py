@@ -1,7 +1,6 @@
 """How long song files take to read, beside music21 and pyRealParser where those are installed."""
 
 import contextlib
-import importlib
 import io
 import random
 import tempfile
@@ -15,6 +14,7 @@ from urllib.parse import quote
 from sideman.formats.readers import ireal, ireal_links
 from sideman.formats.songs import read_songs
 from sideman.music.song import Song
+from sideman_clients.bench.peers import compared, installed
 
 _ROUNDS = 3
 _MOST_SCORES = 20  # music21 takes a fifth of a second for each
@@ -58,9 +58,7 @@ def _compare(
     """The best of several alternating rounds, in CPU time. Nothing is kept between rounds."""
     if not paths:
         return
-    peer = None
-    with contextlib.suppress(ImportError):
-        peer = importlib.import_module(name)
+    peer = installed(name)
     songs: list[object] = []
     ours, theirs = [], []
     for _ in range(_ROUNDS):
@@ -70,13 +68,8 @@ def _compare(
         if peer:
             theirs.append(_seconds(lambda: [read(peer, path) for path in paths]))
     count, good = len(songs), sum(isinstance(song, Song) for song in songs)
-    beside = f"{name} is not installed"
-    if theirs:
-        ratio = min(theirs) / min(ours)
-        beside = f"{name} {1000 * min(theirs) / count:.2f} ms, {ratio:.2f} times as long"
-    print(
-        f"import {kind}: {good} of {count} read, {1000 * min(ours) / count:.2f} ms each; {beside}"
-    )
+    each = compared([t / count for t in ours], name, [t / count for t in theirs], "ms")
+    print(f"import {kind}, {good} of {count} read, each: {each}")
 
 
 def _made_up(folder: Path) -> Path:

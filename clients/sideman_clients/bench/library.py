@@ -1,33 +1,24 @@
 """Measuring what imports, renders and searches in a large library cost a note."""
 
 import itertools
-import re
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from sideman.library.song_files import SONGBOOK
 from sideman.library.songs import SongLibrary
 from sideman.service.priority import HELPER, take_real_time_priority
 from sideman_clients.bench.live import PORTS, SERVER, answer_times, bare_echo, echo_times
-from sideman_clients.bench.rig import daemon, jack_server
+from sideman_clients.bench.rig import daemon, jack_server, many_charts, write_charts
 
 _SONGS = 2000
 _SEARCHES = ("", "a", "the", "love 17", "traditional", "amazng grace")
 _SEARCHING = 8.0  # seconds, with no other job
 _KEYSTROKE = 0.15  # seconds between searches
-
-
-def _charts() -> Iterator[str]:
-    """The songbook's charts without end, each under a new title."""
-    texts = [path.read_text("utf-8") for path in sorted(SONGBOOK.glob("*.chart"))]
-    for number, text in enumerate(itertools.cycle(texts)):
-        yield re.sub(r"(?m)^Title: .*", rf"\g<0> {number}", text, count=1)
 
 
 def _timed(job: Callable[[], object], pause: float, done: threading.Event) -> list[float]:
@@ -43,11 +34,9 @@ def _timed(job: Callable[[], object], pause: float, done: threading.Event) -> li
 
 def library(count: int) -> None:
     """Print the time from a note to its chord with no job, and with all three kinds going on."""
-    charts, searches = _charts(), itertools.cycle(_SEARCHES)
+    charts, searches = many_charts(first=_SONGS), itertools.cycle(_SEARCHES)
     with tempfile.TemporaryDirectory() as folder, jack_server(SERVER):
-        (songs := Path(folder, "songs")).mkdir()
-        for number in range(_SONGS):
-            (songs / f"{number}.chart").write_text(next(charts), "utf-8")
+        write_charts(songs := Path(folder, "songs"), _SONGS)
         SongLibrary(songs).listing()
         with bare_echo():
             echo = echo_times(count)

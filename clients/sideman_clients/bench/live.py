@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 
@@ -127,20 +126,4 @@ def timing(seconds: float) -> None:
         f" p99 error {np.percentile(abs(errors), 99):.2f} ms"
         f" (target {PERIOD_MS:.2f});"
         f" drift {np.median(errors[-tenth:]) - np.median(errors[:tenth]):+.2f} ms"
-    )
-
-
-def start() -> None:
-    """Print the time until the daemon is ready, and its peak memory."""
-    with jack_server(SERVER):
-        with daemon("--api", "jack"):
-            pass  # warms the caches
-        with daemon("--api", "jack") as band:
-            status = Path(f"/proc/{band.process.pid}/status").read_text()
-    peak, shared = (
-        int(status.partition(name)[2].split()[0]) / 1024 for name in ("VmHWM:", "RssShmem:")
-    )
-    print(
-        f"start to ready: {band.seconds_to_ready:.2f} s (target 2); peak memory {peak:.0f} MB"
-        f" (target 300), of which {shared:.0f} is the JACK server's shared memory"
     )

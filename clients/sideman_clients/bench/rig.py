@@ -1,6 +1,8 @@
-"""A private JACK server, a daemon and a measuring client, for the benchmarks and the tests."""
+"""A private JACK server, a daemon and a large library, for the benchmarks and the tests."""
 
+import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
+from sideman.library.song_files import SONGBOOK
 from sideman_clients.client import Client
 
 RATE, PERIOD = 48_000, 64  # frames
@@ -100,3 +103,17 @@ def daemon(*options: str) -> Iterator[Daemon]:
             yield Daemon(
                 process, events, control, time.perf_counter() - start, Path(folder, "takes")
             )
+
+
+def many_charts(first: int = 0) -> Iterator[str]:
+    """The songbook's charts without end, each under a title with a new number."""
+    texts = [path.read_text("utf-8") for path in sorted(SONGBOOK.glob("*.chart"))]
+    for number, text in enumerate(itertools.cycle(texts), first):
+        yield re.sub(r"(?m)^Title: .*", rf"\g<0> {number}", text, count=1)
+
+
+def write_charts(folder: Path, count: int) -> None:
+    """Make a folder with so many of `many_charts`."""
+    folder.mkdir()
+    for number, text in zip(range(count), many_charts(), strict=False):
+        (folder / f"{number}.chart").write_text(text, "utf-8")

@@ -23,6 +23,7 @@ from sideman.music.bar import Bar
 from sideman.music.song import Song
 from sideman.service.config import load_config
 from sideman_clients.loading import library_of
+from sideman_clients.progress import with_progress
 
 _MOST_STRAYS = 5  # that are named
 
@@ -54,15 +55,9 @@ class _Problems:
                 yield song
 
 
-def _with_progress(files: Sequence[str]) -> Iterable[str]:
-    from tqdm import tqdm
-
-    return tqdm(files, "reading", unit=" songs", delay=1, leave=False, disable=None)
-
-
 def _list(library: SongLibrary, problems: _Problems) -> None:
     print(f"songs in {library.folder}:")
-    for name, entry in library.listing(_with_progress).named():
+    for name, entry in library.listing(lambda ids: with_progress(ids, "reading")).named():
         if entry.problem:
             problems.report(entry.problem)
             continue

@@ -4,11 +4,12 @@ A step is one of a fixed list of shapes, each a set of lanes (drums, or notes of
 struck together. Training and playing both describe bars with the functions here.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from random import Random
 
-import numpy as np
-
+from sideman.lazy import np
 from sideman.models.runtime import InferenceSession, Step
 from sideman.music.chords import TRIAD_KINDS, Chord
 from sideman.music.style import GROOVES

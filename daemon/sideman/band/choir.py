@@ -1,11 +1,12 @@
 """Four voices from a network that steps once a sixteenth, kept to the rules of part-writing."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
 from sideman.band.context import BeatContext
+from sideman.lazy import np
 from sideman.models.runtime import InferenceSession, Step
 from sideman.music.chords import Chord
 from sideman.music.pitch import folded
@@ -17,10 +18,14 @@ ORDER = (0, 3, 1, 2)
 RANGES = {1: (53, 74), 2: (48, 69), 3: (40, 62)}
 SIXTEENTHS = 4  # the network knows where in the beat it is
 
-PITCH = np.arange(LOWEST, LOWEST + PITCHES)  # of each token
 _FORBIDDEN, _OUT_OF_CHORD, _OUT_OF_KEY, _DOUBLED = -1e4, -14.0, -6.0, -1.5
 SOPRANO_RANGE = (60, 81)
 _PERFECT = (0, 7)  # semitones: octaves and fifths
+
+
+def token_pitches() -> np.ndarray:
+    """The pitch of each token but REST."""
+    return np.arange(LOWEST, LOWEST + PITCHES)
 
 
 def parallel_perfect(old: Sequence[int], new: Sequence[int]) -> bool:
@@ -45,12 +50,13 @@ def _harmony_costs(
         by_class[list(taken)] += _DOUBLED
         if on_bass:
             by_class[chord.bass] -= _OUT_OF_CHORD
-    return by_class[PITCH % 12]
+    return by_class[token_pitches() % 12]
 
 
 @lru_cache(maxsize=512)
 def _range_costs(low: int, high: int) -> np.ndarray:
-    return np.where((low > PITCH) | (high < PITCH), 2 * _FORBIDDEN, 0)
+    pitches = token_pitches()
+    return np.where((low > pitches) | (high < pitches), 2 * _FORBIDDEN, 0)
 
 
 class Choir:

@@ -1,16 +1,17 @@
 """The drums: written patterns, played with a learned drummer's variations, touch and fills."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from random import Random
 
-import numpy as np
-
 from sideman.band.bars import DRUM_LANES, STEPS, BarWriter, drum_cues
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
 from sideman.band.musician import TWO_FOUR, Musician
+from sideman.lazy import np
 from sideman.models.store import Models
 from sideman.music.meter import Meter
 from sideman.music.pattern import DRUMS, Bar, Hit

@@ -1,9 +1,9 @@
 """The learned pianist. It writes degrees of the chord, so a corrected chord needs no new bar."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from random import Random
-
-import numpy as np
 
 from sideman.band import bars
 from sideman.band.bars import DEGREES, LENGTHS, LOWEST_ROOT, PAST_STEPS, PIANO_LANES, STEPS
@@ -11,6 +11,7 @@ from sideman.band.context import BeatContext
 from sideman.band.form import Cue
 from sideman.band.musician import Musician, is_last_chord, time_to_state
 from sideman.band.voicing import LOW_LIMITS
+from sideman.lazy import np
 from sideman.models.store import Models
 from sideman.music.chords import Chord
 from sideman.music.meter import Meter

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from random import Random
 
-import numpy as np
-
 from sideman.band.choir import SIXTEENTHS, Choir
 from sideman.band.context import BeatContext
 from sideman.band.musician import Musician
+from sideman.lazy import np
 from sideman.models.store import Models
 from sideman.music.style import Part, Style
 

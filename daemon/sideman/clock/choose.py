@@ -2,7 +2,6 @@
 
 from sideman.clock.base import Clock
 from sideman.clock.file import FileClock
-from sideman.clock.follow import FollowingClock
 from sideman.clock.link import LinkClock
 from sideman.clock.midi_clock import MidiClock
 from sideman.clock.waiting import WaitingClock
@@ -37,4 +36,6 @@ def clock_for(
         return LinkClock(bpm or 120, meter)
     if clock == "midi":
         return MidiClock(bpm or 120, meter)
+    from sideman.clock.follow import FollowingClock  # a steady beat does without NumPy
+
     return FollowingClock(bpm, meter if settings.given_meter else None, models, usual_bpm)

@@ -4,9 +4,8 @@ import math
 from bisect import bisect
 from dataclasses import replace
 
-import numpy as np
-
 from sideman.clock.base import Clock, Onset
+from sideman.lazy import np
 from sideman.music.meter import Meter
 from sideman.music.timeline import Place, Timeline
 

@@ -7,6 +7,7 @@ from sideman.clock import openings
 from sideman.clock.consensus import same_tempo
 from sideman.clock.search import BeamSettings
 from sideman.clock.tracker import Strike, Tracker, Work
+from sideman.jit import is_compiled
 from sideman.models.store import Models
 from sideman.music.meter import Meter
 
@@ -27,6 +28,7 @@ _RIVAL_ONSETS, _RIVAL_SURE = 32, 0.8  # the most that it hears; the agreement th
 
 # Seconds from one step to the next, so that the band's own notes are played in between.
 _STEP, _RIVAL_STEP = 0.0002, 0.002
+_COMPILING_STEP = 0.05
 _FINISHED = object()
 
 
@@ -61,6 +63,9 @@ class Tracking:
 
     def step(self, time: float) -> bool:
         """Do a little of the work. Return whether the tracker in charge has news."""
+        if not is_compiled("clock"):  # the onsets wait in the queue
+            self.due = time + _COMPILING_STEP
+            return False
         work, tracker = self._work or self._rival_work, self.tracker
         finished = next(work[0], _FINISHED) is _FINISHED
         if finished:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.band.choir import PITCH, SIXTEENTHS, SOPRANO_RANGE, Choir
+from sideman.band.choir import SIXTEENTHS, SOPRANO_RANGE, Choir, token_pitches
 from sideman.band.context import BeatContext
 from sideman.compose.composition import CompositionRequest, Note
 from sideman.models.store import Models
@@ -47,13 +47,14 @@ def _soprano(choir: Choir, context: BeatContext, sung: list[list[int]], *, last:
         if context.chord
         else list(context.scale)
     )
-    costs = -np.where(np.isin(PITCH % 12, tones), 0.0, 50.0 if context.chord else 6.0)
-    costs[(SOPRANO_RANGE[0] + 2 > PITCH) | (SOPRANO_RANGE[1] - 2 < PITCH)] = -1e4
+    pitches = token_pitches()
+    costs = -np.where(np.isin(pitches % 12, tones), 0.0, 50.0 if context.chord else 6.0)
+    costs[(SOPRANO_RANGE[0] + 2 > pitches) | (SOPRANO_RANGE[1] - 2 < pitches)] = -1e4
     if (
         len(lately := {step[0] for step in sung[-_STILL * SIXTEENTHS :]}) == 1
         and len(sung) > SIXTEENTHS
     ):
-        costs[lately.pop() == PITCH] -= 4
+        costs[lately.pop() == pitches] -= 4
     return choir.choose(0, costs)
 
 

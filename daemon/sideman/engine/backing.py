@@ -1,26 +1,31 @@
-"""A song's backing track: the band plays it through with nobody at the keyboard."""
+"""A song's backing track: the band plays it through with nobody at the keyboard.
+
+It is the live band's own conductor and transport, without the parts of a session that listen. So
+it loads no model but a style's own, and a test sees to it that it imports no NumPy.
+"""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sideman.engine.analysis import with_chords
-from sideman.engine.offline import parts_of
-from sideman.engine.session import Session
+from sideman.band.active_notes import ActiveNotes
+from sideman.clock.choose import clock_for
+from sideman.engine.conductor import Conductor
+from sideman.engine.parts import parts_of, played_timeline
+from sideman.engine.transport import Transport
 from sideman.errors import SidemanError
 from sideman.formats import ensemble
 from sideman.formats.ensemble import Recording
 from sideman.formats.write_midi import Mark, key_signature
+from sideman.harmony.harmonizer import Harmonizer
 from sideman.models.store import Models
 from sideman.music import midi
 from sideman.music.keys import Key
-from sideman.music.meter import Meter
 from sideman.music.passages import passage_named
 from sideman.music.song import MOST_BARS, Song
 from sideman.music.tempo import playable_bpm
-from sideman.music.timeline import Place, Timeline
-from sideman.protocol.events import BeatEvent, ChordEvent, Event, KeyEvent
+from sideman.protocol.events import ChordEvent, Event, EventLog, KeyEvent
 from sideman.protocol.settings import Settings
 
 _USUAL_PASSES = 4  # of a loop, of a rising tempo, or of a chart with no title
@@ -43,14 +48,18 @@ def backing_settings(options: Mapping[str, Any], models: Models) -> Settings:
         raise SidemanError("a backing track has nobody to follow or wait for")
     if not given.style.needs_beat:
         raise SidemanError(f"{given.style.name} only answers your notes: choose another style")
-    if not (song := with_chords(song, models)).has_chords:
+    if not song.has_chords:
+        from sideman.engine.analysis import with_chords
+
+        song = with_chords(song, models)
+    if not song.has_chords:
         raise SidemanError(f"{song.title or 'the chart'} has no chords")
     by_feel = (bpm for words, bpm in _FEELS.items() if re.search(words, song.feel, re.I))
     bpm = given.bpm or playable_bpm(song.tempo or next(by_feel, given.style.bpm))
     choruses = given.choruses or _usual_passes(given, song)
     settings = Settings.of(
         {**options, "chart" if given.chart else "song": song}
-        | {"clock": "fixed", "bpm": bpm, "choruses": choruses}
+        | {"clock": "fixed", "bpm": bpm, "choruses": choruses, "mode": "chords"}
     )
     if _bars_in(settings) > MOST_BARS:
         raise SidemanError(f"the backing track is over the limit of {MOST_BARS:,} bars")
@@ -80,28 +89,33 @@ def rough_seconds(settings: Settings) -> float:
 
 def backing_events(settings: Settings, models: Models, *, intro: bool = False) -> list[Event]:
     """Every event from the count-in, or the style's intro, up to the last chord."""
-    session = Session(settings, models=models, library=None)
-    transport, playhead = session.transport, session.conductor.playhead
+    log = EventLog()
+    notes, clock = ActiveNotes(log), clock_for(settings, models)
+    conductor = Conductor(settings, models, clock, notes, log, Harmonizer(settings, log))
+    transport = Transport(conductor, models, log, publish=lambda: None)
+    transport.begin()
     assert settings.bpm
     bar_seconds = settings.starting_meter.beats * 60 / settings.bpm
     # A pickup is played during the last bar of clicks, so a whole bar must come before it.
-    bars = 2 if playhead.pickup or bar_seconds < _SHORTEST_COUNT_IN else 1
-    events = session.perform(lambda _: transport.start(intro=intro, count_in_bars=bars), 0.0)[1]
-    while transport.is_playing:
-        events += session.advance(session.next_deadline())
-    return events + session.close()
+    bars = 2 if conductor.playhead.pickup or bar_seconds < _SHORTEST_COUNT_IN else 1
+    transport.start(intro=intro, count_in_bars=bars)
+    scheduler = conductor.scheduler  # nothing else falls due, with no player
+    while clock.running:
+        log.move_to(clock.due(scheduler.next_position))
+        scheduler.run_next()
+    notes.release_all()
+    notes.centre_bends()
+    return log.take()
 
 
 def backing_recording(events: Sequence[Event], stem: str | None = None) -> Recording:
     """The whole band with the chords as markers, or one part, which lasts as long as the whole."""
-    beats = [event for event in events if isinstance(event, BeatEvent)]
-    places = [(b.time, Place(b.bar, b.count, Meter.parse(b.meter or "4/4"))) for b in beats]
     parts = parts_of(events)
     if stem is not None:
         end = max(messages[-1][0] for messages in parts.values())
         channel = parts[stem][-1][1][0] & 0x0F
         parts = {stem: [*parts[stem], (end, [midi.CONTROL | channel, midi.ALL_NOTES_OFF, 0])]}
-    recording = ensemble.of_parts(parts, Timeline.through(places, beats[0].bpm))
+    recording = ensemble.of_parts(parts, played_timeline(events))
     keys = [event for event in events if isinstance(event, KeyEvent)]
     recording.tracks[0] += [(0.0, key_signature(Key.parse(key.name))) for key in keys[:1]]
     chords = (event for event in events if isinstance(event, ChordEvent))

@@ -25,7 +25,6 @@ from sideman.engine.entry import Entry
 from sideman.engine.planner import Planner
 from sideman.engine.responder import Responder
 from sideman.engine.song_reader import RECOGNISED, SongReader
-from sideman.harmony.choice import ChoiceWeights
 from sideman.harmony.harmonizer import Harmonizer
 from sideman.harmony.listener import Listener
 from sideman.models.store import Models
@@ -52,11 +51,11 @@ class Conductor:
         clock: Clock,
         notes: ActiveNotes,
         log: EventLog,
-        weights: ChoiceWeights,
+        harmonizer: Harmonizer,
     ) -> None:
         self.settings, self.clock, self._notes, self._log = settings, clock, notes, log
         self.scheduler = Scheduler()
-        self.harmonizer = Harmonizer(settings, models, log, weights)
+        self.harmonizer = harmonizer
         self.listener = Listener(settings, models, self.harmonizer)
         self.band = Band(settings, models, notes, self.scheduler)
         self.playhead = Playhead()
@@ -423,7 +422,7 @@ class Conductor:
             self.band.answer(None, strike=False)
         self.listener.pass_beat(now, clock.time_of(beat - EARLY), 60 / clock.bpm, place.meter.beats)
         clock.pass_beat(beat, now + clock.lead)
-        self.harmonizer.predictor.beat_fell(now + clock.lead)
+        self.harmonizer.beat_fell(now + clock.lead)
         self._log.add(BeatEvent(now, place.bar, place.beat, round(clock.bpm, 2), str(place.meter)))
         if self.settings.send_clock:
             self.clock_out.play_beat(beat, place)

@@ -9,8 +9,8 @@ from sideman.harmony.harmonizer import Harmonizer, Written
 from sideman.harmony.listener import GRACE, Listener, Press
 from sideman.harmony.unclocked import Unclocked
 from sideman.listen.energy import Energy
+from sideman.listen.keyboard import Moment
 from sideman.listen.phrases import Phraser, Stress, stress_at
-from sideman.listen.piano_features import Moment
 from sideman.listen.ritardando import Ritardando
 from sideman.music.midi import Message
 from sideman.music.tape import EARLY

@@ -26,6 +26,7 @@ from sideman.engine.state import state_of
 from sideman.engine.transport import Transport
 from sideman.errors import SidemanError
 from sideman.harmony.choice import ChoiceWeights
+from sideman.harmony.guessing import GuessingHarmonizer
 from sideman.library.songs import SongLibrary
 from sideman.models.store import Models, shared_models
 from sideman.music import midi
@@ -86,7 +87,8 @@ class Session:
         self._reported: dict[str, Any] = {}
         clock = clock_for(settings, models, timeline)
         weights = choice_weights or ChoiceWeights()
-        self.conductor = Conductor(settings, models, clock, self._notes, self.log, weights)
+        self.harmonizer = GuessingHarmonizer(settings, models, self.log, weights)
+        self.conductor = Conductor(settings, models, clock, self._notes, self.log, self.harmonizer)
         self.transport = Transport(self.conductor, models, self.log, self._publish_state)
         self.arranger = Arranger(self.transport, self._notes, self.log, self._publish_state)
         recognised = self.songs if isinstance(library, str) else library

@@ -14,6 +14,7 @@ from sideman.engine.song_leader import SongLeader
 from sideman.engine.song_locator import SongLocator
 from sideman.engine.song_reader import RECOGNISED
 from sideman.engine.transport import Transport
+from sideman.jit import is_compiled
 from sideman.listen.texture import CHORDS
 from sideman.models.store import Models
 from sideman.music.meter import Meter
@@ -114,6 +115,8 @@ class SongFinder:
             self._keys += keys
         self._given = given
         if index is None or not listens or self._conductor.latest_settings.waits_for_notes:
+            return None
+        if not is_compiled("songs"):
             return None
         if self._follower is None or (
             self._follower.held < 0 and self._follower.index is not index

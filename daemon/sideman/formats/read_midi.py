@@ -1,5 +1,7 @@
 """A MIDI file with all that it holds, and its notes sorted into voices."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections import defaultdict, deque
@@ -8,11 +10,10 @@ from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
 from sideman.errors import SidemanError
 from sideman.formats import smf
 from sideman.formats.smf import TickedMessage
+from sideman.lazy import np
 from sideman.music import midi
 from sideman.music.drum_channels import DrumChannels
 from sideman.music.keys import Key

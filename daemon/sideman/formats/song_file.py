@@ -1,12 +1,13 @@
 """A learnt song on disk: the melody as the song memory heard it, one row a beat."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
 
-import numpy as np
-
 from sideman.errors import SidemanError
 from sideman.formats.files import check_output, replacing
+from sideman.lazy import np
 from sideman.music.tape import SILENT, STRUCK, TAPE_COLUMNS
 
 FORMAT = 1

@@ -6,13 +6,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from sideman.errors import SidemanError
 from sideman.formats import smf
 from sideman.formats.read_midi import MidiFile, Voice, melody_among, plain_name, port_of, read_midi
 from sideman.formats.smf import TickedMessage
 from sideman.formats.write_midi import TICKS, Track
+from sideman.lazy import np
 from sideman.music import midi
 from sideman.music.midi import Message, TimedMessage
 from sideman.music.timeline import Timeline

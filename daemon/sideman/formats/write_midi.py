@@ -5,8 +5,6 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from sideman.formats import smf
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
@@ -76,11 +74,10 @@ def write_tracks(
     if timeline.states_meter and not any(bytes(m[:2]) == smf.METER for _, m in tracks[0]):
         changes += [(at, _time_signature(meter)) for at, meter in timeline.meters]
     # Notes are placed by the tempos as rounded for the file, so that no error builds up.
-    quarters, seconds = Timeline([(at, tempo / 1e6) for at, tempo in tempos], []).knots()
+    rounded = Timeline([(at, tempo / 1e6) for at, tempo in tempos], [])
     ticked = []
     for track in tracks:
-        places = np.rint(np.interp([time for time, _ in track], seconds, quarters) * ticks)
-        messages = (bytes(message) for _, message in track)
-        ticked.append(list(zip(places.astype(int).tolist(), messages, strict=True)))
+        places = rounded.ticks_at(map(itemgetter(0), track), ticks)
+        ticked.append(list(zip(places, map(bytes, map(itemgetter(1), track)), strict=True)))
     ticked[0] += [(round(at * ticks), change) for at, change in changes]
     path.write_bytes(smf.encode(ticks, [sorted(track, key=itemgetter(0)) for track in ticked]))

@@ -16,13 +16,6 @@ _INSISTENT = 0.5  # the worth of staying from which even an unlikely chord may s
 _WALKING = 2.8  # added to a bass note's logit
 
 
-class Choice(NamedTuple):
-    """A chord, and the probability that its triad is right."""
-
-    chord: Chord
-    confidence: float
-
-
 class ChoiceWeights(NamedTuple):
     """What a chord is worth beside its probability. Tuned on validation songs."""
 

@@ -2,20 +2,20 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sideman.harmony.choice import Choice
-from sideman.harmony.harmonizer import Harmonizer
-from sideman.harmony.piano import PianoReader
+from sideman.harmony.harmonizer import Choice, Harmonizer
 from sideman.listen.hands import ChordHand, StrikeForecast, straddling
-from sideman.listen.keyboard import Keyboard
+from sideman.listen.keyboard import Keyboard, Moment
 from sideman.listen.melody import Melody
-from sideman.listen.piano_features import Moment
 from sideman.listen.texture import CHORDS, MELODY, TWO_HANDS, Texture
 from sideman.models.store import Models
 from sideman.music.estimate import Estimate, Source
 from sideman.music.midi import Message
 from sideman.protocol.settings import Settings
+
+if TYPE_CHECKING:
+    from sideman.harmony.piano import PianoReader
 
 GRACE = 0.03  # seconds that chord instruments wait for a key on the beat
 _ROLL = 0.12  # seconds within which an apparent tune note may prove to be a chord's
@@ -49,13 +49,18 @@ class Listener:
         self._has_song = settings.written_song is not None
         self._texture = Texture(settings.split, always_two_hands=not self._is_auto)
         self._hears_texture = settings.mode in (_AUTO, TWO_HANDS)
-        self._piano = PianoReader(self._models.session("hands")) if self._hears_texture else None
+        self._piano = self._new_piano_reader() if self._hears_texture else None
         self._presses: deque[Press] = deque(maxlen=12)
         self._forecast, self._expected_until = StrikeForecast(), math.inf
         self._straddling: set[int] = set()  # the chord hand's keys above the split
         self._read_as(MELODY if self._is_auto else settings.mode)
         if self._lets_go:
             self._hold(None)
+
+    def _new_piano_reader(self) -> "PianoReader":
+        from sideman.harmony.piano import PianoReader  # a backing track does without NumPy
+
+        return PianoReader(self._models.session("hands"))
 
     def _read_as(self, mode: str) -> None:
         self.mode, self._hand = mode, ChordHand(one_finger=mode != MELODY)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.jit import jit
+from sideman.jit import is_compiled, jit
 from sideman.models.store import Models
 from sideman.music.chords import TRIAD_KINDS
 
@@ -143,7 +143,9 @@ class ChainFilter:
 
     def observe(self, evidence: np.ndarray) -> None:
         """Take in one beat, as float32 probabilities of each triad."""
-        _step(self._chain, self._belief, evidence, next(self._arriving), self.keys, self.prediction)
+        if is_compiled("harmony"):  # as plain Python it would stall the band, which can do without
+            arriving = next(self._arriving)
+            _step(self._chain, self._belief, evidence, arriving, self.keys, self.prediction)
 
 
 CERTAINLY = np.eye(TRIADS, dtype=np.float32)  # the evidence of a triad that is known

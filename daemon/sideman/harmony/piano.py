@@ -7,12 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.harmony.choice import Choice, chord_numbered
+from sideman.harmony.choice import chord_numbered
+from sideman.harmony.harmonizer import Choice
 from sideman.harmony.hindsight import Hindsight
 from sideman.harmony.vocabulary import IN_KIND, KIND_OF, TONES, VOCABULARY
-from sideman.listen.keyboard import Keyboard
+from sideman.listen.keyboard import Keyboard, Moment
 from sideman.listen.parting import REACH
-from sideman.listen.piano_features import Moment, PianoFeatures
+from sideman.listen.piano_features import PianoFeatures
 from sideman.listen.shapes import full_chord, is_rooted, is_whole, plain_chord
 from sideman.models.runtime import InferenceSession, Step
 from sideman.music.chords import TRIAD_KINDS, Chord

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.harmony.choice import Choice, ChoiceWeights, chord_numbered, number_of, rank, with_bass
+from sideman.harmony.choice import ChoiceWeights, chord_numbered, number_of, rank, with_bass
+from sideman.harmony.harmonizer import Choice
 from sideman.harmony.markov import TRIADS
 from sideman.harmony.opening import earlier_beats, since_silence, third_is_in_doubt
 from sideman.harmony.vocabulary import HORIZON, KIND_OF, ONSETS

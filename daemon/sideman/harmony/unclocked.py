@@ -28,7 +28,7 @@ class Unclocked:
         """Before it is added to the melody."""
         if not self._ready:
             self._harmonizer.prepare(self._melody, time, None)
-        self._harmonizer.predictor.beat_fell(time)
+        self._harmonizer.beat_fell(time)
         self._ready, self._onset, self.due = False, time, time + TOGETHER
 
     def get_ready(self) -> None:

@@ -129,12 +129,19 @@ class SongLibrary:
         """The song of that name, as its file is now."""
         return read_song(self.files.path(self.find(name).id))
 
+    def with_song(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Checked options, with a song's name replaced by the song."""
+        if not isinstance(named := options.get("song"), SongName):
+            return dict(options)
+        song = values.checked("song", named.text, lambda name: self.song(str(name)))
+        return {**options, "song": song}
+
     def resolve(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Checked options, with a song's name replaced by the song, which is ready to follow."""
-        song = options.get("song")
-        if isinstance(song, SongName):
-            song = values.checked("song", song.text, lambda name: self.song(str(name)))
-        return {**options, "song": prepared(song)} if isinstance(song, Song) else dict(options)
+        """As `with_song`, and the song is ready to be followed."""
+        resolved = self.with_song(options)
+        if isinstance(song := resolved.get("song"), Song):
+            prepared(song)
+        return resolved
 
     # Recognising, where there is time to wait. The daemon has service/song_watcher.py.
 

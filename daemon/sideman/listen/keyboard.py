@@ -1,7 +1,21 @@
 """Which keys are down, and which notes the sustain pedal keeps sounding."""
 
+from typing import NamedTuple
+
 from sideman.music import midi
 from sideman.music.midi import Message
+
+
+class Moment(NamedTuple):
+    """When a key or a group of keys was struck. Without a clock `beats` is 0."""
+
+    time: float
+    beats_into_bar: float = 0.0
+    beats: int = 0
+
+    @property
+    def sixteenth(self) -> int:
+        return round(4 * self.beats_into_bar) % max(4 * self.beats, 1)
 
 
 class Keyboard:

@@ -1,9 +1,12 @@
 """The tune: one note at a time, picked from whatever is played."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection
+from functools import cached_property
 
-import numpy as np
+from sideman.lazy import np
 
 TOGETHER = 0.035  # seconds within which keys count as struck at once
 _REMEMBERED = 48
@@ -12,13 +15,17 @@ _BENEATH = 7  # semitones under a held tune note from which a left-hand note is 
 
 
 class Melody:
-    """`notes` holds the latest rows of (on, off, pitch); a sounding note's off is infinite."""
+    """The latest notes of the tune."""
 
     def __init__(self) -> None:
-        self.notes = np.full((_REMEMBERED, 3), -math.inf)
         self.onset = -math.inf
         self.pitch: int | None = None  # of the latest note
         self.sounding = False
+
+    @cached_property
+    def notes(self) -> np.ndarray:
+        """Rows of (on, off, pitch), the latest last. A sounding note's off is infinite."""
+        return np.full((_REMEMBERED, 3), -math.inf)
 
     def accepts(self, pitch: int, time: float, held: Collection[int], split: int) -> bool:
         """Whether this key is the tune's next note, and not harmony beneath it."""

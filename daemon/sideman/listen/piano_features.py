@@ -1,12 +1,11 @@
 """The `hands` network's input: one step for each group of keys struck together."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from sideman.jit import jit
-from sideman.listen.keyboard import Keyboard
+from sideman.listen.keyboard import Keyboard, Moment
 
 GATHER = 0.02  # seconds from the first key of a group until it is read
 _STRAGGLING, _GATHER_STRAGGLERS = 0.06, 0.008  # a group this soon after another is read sooner
@@ -19,18 +18,6 @@ CONTEXT = 18
 _SIXTEENTH, _BEAT, _DUPLE, _TRIPLE, _MID_BAR = 0, 4, 8, 9, 10  # the first two are one of four
 _GAP, _LOWEST, _HIGHEST, _NEW_BASS, _KEYS_STRUCK, _KEYS_RINGING, _PEDAL = range(11, CONTEXT)
 _OUTLINE = np.array([_STRUCK, _STRUCK + 1, _STRUCK + 2, _HISTORY, _HISTORY + 1])
-
-
-class Moment(NamedTuple):
-    """When a group was struck. Without a clock `beats` is 0."""
-
-    time: float
-    beats_into_bar: float = 0.0
-    beats: int = 0
-
-    @property
-    def sixteenth(self) -> int:
-        return round(4 * self.beats_into_bar) % max(4 * self.beats, 1)
 
 
 @jit

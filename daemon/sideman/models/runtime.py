@@ -1,25 +1,31 @@
 """onnxruntime, set up for single steps on one thread."""
 
+from __future__ import annotations
+
 import contextlib
 import io
 import os
 from pathlib import Path
-from typing import TypeAlias
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from sideman.errors import SidemanError
+from sideman.lazy import np
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at import
 
-import onnxruntime
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+else:
+    InferenceSession = Any  # other modules annotate with it, and need not load onnxruntime
 
-InferenceSession: TypeAlias = onnxruntime.InferenceSession
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _NO_CUDA = "CUDA is not in use: {}. See docs/install.md, or leave out --provider cuda"
 
 
 def open_session(model: Path | bytes, provider: str = "cpu") -> InferenceSession:
+    """A session for an ONNX file or its bytes, on the CPU or on CUDA."""
+    import onnxruntime
+
     wanted = _PROVIDERS[provider]
     if wanted not in onnxruntime.get_available_providers():
         raise SidemanError(_NO_CUDA.format("this onnxruntime has no GPU support"))
@@ -33,7 +39,7 @@ def open_session(model: Path | bytes, provider: str = "cpu") -> InferenceSession
     options.log_severity_level = 4
     onnxruntime.set_default_logger_severity(4)
     try:
-        session = InferenceSession(model, options, [wanted], enable_fallback=False)
+        session = onnxruntime.InferenceSession(model, options, [wanted], enable_fallback=False)
     except Exception as error:  # onnxruntime's errors share no other base
         cause = str(error).strip().splitlines()[0]
         message = (

@@ -1,5 +1,7 @@
 """Trained models: data files, each beside a JSON manifest."""
 
+from __future__ import annotations
+
 import json
 import zipfile
 from collections.abc import Sequence
@@ -7,10 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
-import numpy as np
 import platformdirs
 
 from sideman.errors import SidemanError
+from sideman.lazy import np
 from sideman.models.registry import MODELS
 from sideman.models.runtime import InferenceSession, open_session
 

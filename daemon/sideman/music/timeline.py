@@ -1,12 +1,15 @@
 """A piece's tempo map and bar lines."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
+from sideman.lazy import np
 from sideman.music.meter import Meter
 
 _FAR_AHEAD = 1e7  # quarter notes: the last tempo goes on this long
@@ -43,11 +46,24 @@ class Timeline:
         quarters = np.append(starts, starts[-1] + _FAR_AHEAD)
         return quarters, np.append(0, np.cumsum(np.diff(quarters) * lengths))
 
+    def ticks_at(self, times: Iterable[float], ticks: int) -> list[int]:
+        """The nearest tick to each time in seconds, with so many ticks to a quarter note."""
+        spans = ((end - start) * length for (start, length), (end, _) in pairwise(self.tempos))
+        starts = [0.0, *accumulate(spans)]
+        lines = [(0.0, 0.0)]  # of the tick against the time: before the first tempo, and in each
+        for (quarter, length), start in zip(self.tempos, starts, strict=True):
+            lines.append((ticks * (quarter - start / length), ticks / length))
+        return [
+            round(offset + slope * time)
+            for time in times
+            for offset, slope in [lines[bisect(starts, time)]]
+        ]
+
     def beats(self) -> Iterator[tuple[float, Place]]:
         """Every beat, without end, as its quarter note and its place."""
         bar = 0
         for index, (start, meter) in enumerate(self.meters):
-            end, following = [*self.meters[index + 1 : index + 2], (np.inf, meter)][0]
+            end, following = [*self.meters[index + 1 : index + 2], (math.inf, meter)][0]
             if index == 0 and end - start <= meter.bar_quarters < following.bar_quarters:
                 # A short first bar is a pickup, so its beats count back from the bar line.
                 meter, start = following, end - following.bar_quarters
@@ -62,7 +78,7 @@ class Timeline:
                 start += meter.bar_quarters
 
     @classmethod
-    def through(cls, beats: Sequence[tuple[float, Place]], bpm: float) -> "Timeline":
+    def through(cls, beats: Sequence[tuple[float, Place]], bpm: float) -> Timeline:
         """The timeline whose beats and bar lines fall on these (seconds, place).
 
         `bpm` fills any time before and between them in which there were no beats.

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 import zmq
 
+from sideman import jit
 from sideman.engine.session import Session
-from sideman.jit import is_first_start
 from sideman.library.songs import SongLibrary
 from sideman.library.takes import TakeStore
 from sideman.models.store import Models
@@ -24,6 +25,7 @@ from sideman.service.crash_mark import crash_mark
 from sideman.service.devices import Devices
 from sideman.service.dispatcher import CommandDispatcher
 from sideman.service.endpoints import default_endpoint
+from sideman.service.first_start import Compilation
 from sideman.service.helper_process import HelperProcess
 from sideman.service.jobs import JobRunner
 from sideman.service.log import logging_to
@@ -74,8 +76,6 @@ class Daemon:
         )
         self.loop = loop = RealTimeLoop(session, publisher, controls, options.echo_window / 1000)
         self._devices = Devices(stack, options, loop)
-        if is_first_start():
-            log.info("first start: compiling for this processor, which takes a few seconds")
         warm_up(models)
         recorder = self._start_recorder()
         watcher.start(loop.reporter)
@@ -92,8 +92,17 @@ class Daemon:
         loop.report(recording=options.record, learning=None, **setlist.summary())
         self._dispatcher.report_registrations(None)
         self._dispatcher.revise()
+        if jit.pending:
+            self._start_compiling(models)
         if resumed:
             loop.reporter.tell(resumed)
+
+    def _start_compiling(self, models: Models) -> None:
+        reporter = self.loop.reporter
+        log.info("first start: you can play now, and the band will soon be able to find your beat")
+        failed = partial(reporter.fault, "compiling failed")
+        done = partial(reporter.tell, "first start: the band can now find your beat and your song")
+        self._stack.enter_context(closing(Compilation(models, failed, done)))
 
     def _start_recorder(self) -> Recorder | None:
         if not self._options.record:
@@ -161,6 +170,7 @@ def serve(
             signal.signal(getattr(signal, name), lambda *_: stopping.set())
     with logging_to(_STANDARD_ERROR, options.log_level), ExitStack() as stack:
         daemon = Daemon(stack, config, options, typed)
+        jit.seal()
         print(f"ready: {daemon.describe()}", flush=True)
         notify("READY=1")
         when_ready(daemon)

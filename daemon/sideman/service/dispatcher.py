@@ -121,7 +121,7 @@ class CommandDispatcher:
             case commands.Midi(message):
                 self.loop.play(self._source, message).result(_PATIENCE)
             case commands.Save(path):
-                tape = self._perform(lambda session: session.conductor.harmonizer.predictor.song)
+                tape = self._perform(lambda session: session.harmonizer.predictor.song)
                 save_song(tape, path)
             case commands.Accept(line, number, text):
                 self._lyrics().accept(line, number, text)

@@ -1,33 +1,48 @@
-"""Compile and touch everything before the first note, so that the first answer is not slow."""
+"""Loading every model and compiled function before the first note, so that no answer is slow.
+
+Code that is not yet in the cache is left in `jit.pending`, for service/first_start.py.
+"""
 
 import contextlib
 import gc
-import signal
-import subprocess
 import sys
+from collections.abc import Callable
+from typing import NamedTuple
 
+import numpy as np
+
+from sideman import compiler, jit
 from sideman.clock.base import Onset
 from sideman.clock.follow import FollowingClock
 from sideman.engine.session import Session
 from sideman.formats.chart import parse_chart
-from sideman.jit import is_first_start
+from sideman.harmony.opening import earlier_beats
 from sideman.models.store import Models
 from sideman.music import midi
 from sideman.songs.follower import ScoreFollower
 from sideman.songs.index import index_of
 
+_LIVE_MODELS = ("harmony", "hands", "follower", "meter", "drums", "piano", "voices")
 _PHRASE = [
     (0.3 * index + 0.2 * released, [midi.NOTE_ON, pitch, 0 if released else 80])
     for index, pitch in enumerate((60, 64, 67, 72, 71, 67, 69, 65, 64, 62, 60, 67))
     for released in (False, True)
 ]
 _SONG = "Unit: 1/4\nC | G | Am | C\nm: C E G c | B G A F | E D C G | C4"
+_YOUNG_OBJECTS = 700  # between collections: Python's default, which keeps each one short
+_SWITCH_INTERVAL = 0.0002  # seconds for which another thread may keep the real-time one waiting
 
 
-def _rehearse(models: Models, mode: str, style: str, clock: str, bpm: float | None) -> None:
-    session = Session(models=models, library=None, mode=mode, style=style, clock=clock, bpm=bpm)
-    for _ in session.play_through(_PHRASE):
-        pass
+def _play(models: Models, notes: int, **options: object) -> None:
+    session = Session(models=models, library=None, **options)  # type: ignore[arg-type]
+    for time, message in _PHRASE[: 2 * notes]:
+        session.receive(message, time)
+
+
+def _rehearse_harmony(models: Models) -> None:
+    _play(models, 5, mode="melody", style="ballad", bpm=200)
+    _play(models, 3, mode="piano", style="chorale", bpm=200)
+    earlier_beats(np.zeros(1), 1.0, 0.5, 1)  # as when a following band comes in
 
 
 def _rehearse_following(models: Models) -> None:
@@ -41,9 +56,8 @@ def _rehearse_following(models: Models) -> None:
 def _rehearse_songs(models: Models) -> None:
     """With a fixed beat the chord follower starts. With none, the band comes in on the melody."""
     song = parse_chart(_SONG)
-    for bpm in (200, None):
-        for _ in Session(models=models, library=None, song=song, bpm=bpm).play_through(_PHRASE):
-            pass
+    _play(models, 4, song=song, bpm=200)
+    _play(models, 12, song=song)
     follower = ScoreFollower(index_of(song), 0)
     for time, (_, pitch, _) in _PHRASE[::2]:
         follower.hear(time, pitch, is_tune=True)
@@ -52,22 +66,40 @@ def _rehearse_songs(models: Models) -> None:
     follower.move(0, 0.0, 0)  # as a loop or `goto` does
 
 
+class Stage(NamedTuple):
+    """Packages with compiled code, and a rehearsal that calls all of it."""
+
+    packages: tuple[str, ...]
+    rehearsal: Callable[[Models], None]
+
+    def load(self, models: Models) -> None:
+        """Load or compile the code, and then let every thread use it."""
+        with jit.loading(*self.packages):
+            self.rehearsal(models)
+        jit.pending.difference_update(self.packages)
+
+
+STAGES = {
+    "harmony": Stage(("harmony", "listen"), _rehearse_harmony),
+    "clock": Stage(("clock",), _rehearse_following),
+    "songs": Stage(("songs",), _rehearse_songs),
+}
+
+
+def mark_all_pending() -> None:
+    """Keep any stage's code from being compiled, except by its own `load`."""
+    compiler.skip_blas()
+    jit.pending.update(*(stage.packages for stage in STAGES.values()))
+
+
 def warm_up(models: Models) -> None:
-    """Every model and compiled function that a live change of mode, style or clock may need."""
-    # Where SciPy is installed Numba loads its BLAS, which no code here uses: 15 MB and 0.1 s.
-    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-    # Numba compiles on one core, so another process puts the tracker in the cache meanwhile.
-    helper = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(helper) if is_first_start() else contextlib.nullcontext():
-        _rehearse(models, "melody", "ballad", "fixed", 100)
-        _rehearse(models, "piano", "chorale", "fixed", 100)
-        _rehearse_songs(models)
-    _rehearse(models, "melody", "pop", "follow", None)
-    gc.collect()
+    """Load all that a live change of mode, style or clock may need, and tune Python for playing."""
+    for name in _LIVE_MODELS:
+        models.session(name)
+    mark_all_pending()
+    for stage in STAGES.values():
+        with contextlib.suppress(compiler.NotCachedError), compiler.cached_only():
+            stage.load(models)
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
-    sys.setswitchinterval(0.0002)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _rehearse_following(Models())
+    gc.set_threshold(_YOUNG_OBJECTS)
+    sys.setswitchinterval(_SWITCH_INTERVAL)

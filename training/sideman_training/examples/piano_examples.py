@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sideman.listen.keyboard import Keyboard
-from sideman.listen.piano_features import Moment, PianoFeatures
+from sideman.listen.keyboard import Keyboard, Moment
+from sideman.listen.piano_features import PianoFeatures
 from sideman.music import midi
 from sideman.music.meter import Meter
 from sideman.music.midi import TimedMessage
