@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 
 from sideman.errors import SidemanError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _MOST_PROCESSES = 8  # each may hold the models
 _AHEAD = 4  # items for each process that are begun before the first of them is taken

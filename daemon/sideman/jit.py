@@ -14,7 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 # The packages, such as "clock", whose code another process is still compiling. Their functions run
 # as plain Python meanwhile, and callers for whom that is too slow ask `is_compiled` and wait.
 pending: set[str] = set()
-_is_sealed = False
+# In these packages a function that has never been called stays plain Python too. So a real-time
+# loop does not stop for a second to compile a helper that it seldom needs.
+sealed: set[str] = set()
 
 
 class _Thread(threading.local):
@@ -22,15 +24,6 @@ class _Thread(threading.local):
 
 
 _this_thread = _Thread()
-
-
-def seal() -> None:
-    """From now on, a function that has never been called runs as plain Python, except in `loading`.
-
-    So a real-time loop does not stop for a second to compile a helper that it seldom needs.
-    """
-    global _is_sealed
-    _is_sealed = True
 
 
 def is_compiled(package: str) -> bool:
@@ -62,8 +55,9 @@ class _Jitted:
         return self._compiled(*arguments, **keywords)
 
     def _best_form(self) -> Callable[..., object]:
-        is_held_back = self._package in pending or (_is_sealed and self._compiled is None)
-        if is_held_back and self._package not in _this_thread.loads:
+        package = self._package
+        is_held_back = package in pending or (package in sealed and self._compiled is None)
+        if is_held_back and package not in _this_thread.loads:
             return self._function
         if self._compiled is None:
             from sideman import compiler
@@ -84,5 +78,5 @@ class _Jitted:
 
 
 def jit(function: Function) -> Function:
-    """The function, compiled to machine code. It must also work as plain Python."""
+    """The function, compiled to machine code."""
     return cast(Function, _Jitted(function))

@@ -11,6 +11,7 @@ from playing import TWINKLE, Rehearsal, tune
 from sideman import Session, Settings, SidemanError
 from sideman.formats.chart import parse_chart
 from sideman.library import song_files
+from sideman.library.new_songs import NewSong
 from sideman.library.song_names import file_stem, folded
 from sideman.library.songs import SongLibrary
 from sideman.service import song_watcher
@@ -123,7 +124,7 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(library, monkeypatch, tmp
 
 def test_a_chart_of_over_a_megabyte_reopens(library):
     song = parse_chart(f"Title: Long\nSource: {'x' * 1_100_000}\nC | G")
-    library.add([song], lambda *_: None)
+    library.add([NewSong.of(song)], lambda *_: None)
     assert library.song("long").about == song.about
 
 

@@ -65,7 +65,7 @@ def test_a_sealed_process_compiles_nothing(monkeypatch):
         return value / 2
 
     half.__module__ = "sideman.clock.example"
-    monkeypatch.setattr(jit, "_is_sealed", True)
+    monkeypatch.setattr(jit, "sealed", {"clock"})
     monkeypatch.setattr("sideman.compiler.entry_point", None)
     assert jit.jit(half)(3) == 1.5
 

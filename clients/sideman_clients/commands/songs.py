@@ -16,6 +16,7 @@ from sideman.formats.files import check_output, unused_path
 from sideman.formats.readers.words import READING, plain
 from sideman.formats.songs import is_link, read_songs
 from sideman.formats.writers import EXPORT_SUFFIXES, format_of, write_song
+from sideman.library.new_songs import NewSong
 from sideman.library.song_files import scan_folder
 from sideman.library.song_names import check_unlisted, file_stem
 from sideman.library.songs import SongLibrary
@@ -24,6 +25,7 @@ from sideman.music.song import Song
 from sideman.service.config import load_config
 from sideman_clients.loading import library_of
 from sideman_clients.progress import with_progress
+from sideman_clients.song_import import new_songs_in, with_any_chords
 
 _MOST_STRAYS = 5  # that are named
 
@@ -43,15 +45,10 @@ class _Problems:
         for song in found:
             if isinstance(song, SidemanError):
                 self.report(song)
-            elif song.has_chords:
-                yield song
             else:
-                from sideman.engine.analysis import with_chords  # it loads the models
-
-                try:
-                    song = with_chords(song)
-                except SidemanError as error:
-                    print(f"sideman: {error}", file=sys.stderr)
+                song, remarks = with_any_chords(song)
+                for remark in remarks:
+                    print(f"sideman: {remark}", file=sys.stderr)
                 yield song
 
 
@@ -84,29 +81,38 @@ def _sources(written: Sequence[str], problems: _Problems) -> Iterator[Path | str
             yield path
 
 
-def add_songs(library: SongLibrary, songs: Iterable[Song]) -> Counter[str]:
-    """Add the songs, with a line about each. It counts those added, known and refused."""
+def add_songs(library: SongLibrary, found: Iterable[NewSong | SidemanError]) -> Counter[str]:
+    """Add the good songs, with a line about each. It counts those added, known and refused."""
     counts: Counter[str] = Counter()
 
-    def report(song: Song, result: Path | SidemanError | None) -> None:
+    def refuse(error: SidemanError) -> None:
+        counts["refused"] += 1
+        print(f"sideman: {explain(error)}", file=sys.stderr)
+
+    def good() -> Iterator[NewSong]:
+        for song in found:
+            if isinstance(song, SidemanError):
+                refuse(song)
+            else:
+                yield song
+
+    def report(song: NewSong, result: Path | SidemanError | None) -> None:
         if isinstance(result, SidemanError):
-            counts["refused"] += 1
-            print(f"sideman: {explain(result)}", file=sys.stderr)
+            refuse(result)
         elif result is None:
             counts["known"] += 1
             print(f"{plain(song.title)} is in the library already")
         else:
             counts["added"] += 1
             print(f"added {plain(song.title)}: {result}")
-            print(*(f"  {n}: {text}\n" for n, text in song.about if n == READING), sep="", end="")
+            print(*(f"  {READING}: {text}\n" for text in song.readings), sep="", end="")
 
-    library.add(songs, report)
+    library.add(good(), report)
     return counts
 
 
 def _add(library: SongLibrary, written: Sequence[str], problems: _Problems) -> None:
-    found = (song for source in _sources(written, problems) for song in read_songs(source))
-    counts = add_songs(library, problems.good(found))
+    counts = add_songs(library, new_songs_in([*_sources(written, problems)]))
     problems.count += counts["refused"]
     if counts["added"] + counts["known"] + problems.count > 1:
         print(f"{counts['added']} added, {counts['known']} there already, {problems.count} bad")

@@ -6,6 +6,7 @@ from pathlib import Path
 from sideman.errors import SidemanError
 from sideman.formats.files import unused_paths
 from sideman.formats.readers.words import plain
+from sideman.library.new_songs import NewSong
 from sideman.library.takes import TakeStore, read_events
 from sideman.service.config import load_config
 from sideman_clients import outputs, render, take_export
@@ -44,7 +45,7 @@ def main(arguments: Namespace) -> int:
         source = store.find(arguments.take)
         events = take_export.from_zero(read_events(source))
         song = song_of(events, plain(arguments.title) or source.stem)
-        return add_songs(library_of(arguments), [song])["refused"]
+        return add_songs(library_of(arguments), [NewSong.of(song)])["refused"]
     else:
         source = store.find(arguments.take)
         both = unused_paths(Path(source.stem), ".mid", ".txt")

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sideman.errors import SidemanError, explain
-from sideman.formats.readers.words import READING
 from sideman.formats.songs import read_songs
+from sideman.library.new_songs import NewSong
 from sideman.library.song_files import Entry, SongFiles
 from sideman.library.song_names import folded, suggestions
 from sideman.library.songs import Listing, SongLibrary
 from sideman.music.song import Song
+from sideman_clients.song_import import new_songs
 
 _MOST_SHOWN = 100  # songs, titles or problems in one reply
 _MOST_READ = 5  # files that the catalog lacks, in one search
@@ -60,26 +61,19 @@ def add(library: SongLibrary, found: Iterable[Song | SidemanError]) -> dict[str,
     """Add the good songs, and say what became of each. One with no chords is given some."""
     lists: dict[str, list[str]] = {"added": [], "known": [], "problems": [], "readings": []}
 
-    def good() -> Iterator[Song]:
-        for song in found:
+    def good() -> Iterator[NewSong]:
+        for song in new_songs(found):
             if isinstance(song, SidemanError):
                 lists["problems"].append(explain(song))
-                continue
-            if not song.has_chords:
-                from sideman.engine.analysis import with_chords
+            else:
+                yield song
 
-                try:
-                    song = with_chords(song)
-                except SidemanError as error:
-                    lists["readings"].append(explain(error))
-            yield song
-
-    def report(song: Song, result: Path | SidemanError | None) -> None:
+    def report(song: NewSong, result: Path | SidemanError | None) -> None:
         if isinstance(result, SidemanError):
             lists["problems"].append(explain(result))
         else:
             lists["added" if result else "known"].append(song.title)
-            lists["readings"] += [f"{song.title}: {t}" for name, t in song.about if name == READING]
+            lists["readings"] += [f"{song.title}: {text}" for text in song.readings]
 
     library.add(good(), report)
     counts = {name: len(each) for name, each in lists.items()}

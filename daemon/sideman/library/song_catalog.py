@@ -23,7 +23,7 @@ from sideman.library.song_files import IN_SONGBOOK, Entry, Scan, SongFiles, stam
 from sideman.music.song import Song
 
 if TYPE_CHECKING:
-    from sideman.songs.index import SongIndex
+    from sideman.songs.index import SongIndex, SongLines
 
 Progress = Callable[[Sequence[str]], Iterable[str]]  # wraps the ids of the files to be read
 
@@ -108,21 +108,21 @@ class CatalogCache:
             yield
 
     def update(
-        self, added: Iterable[tuple[Entry, Song]] = (), progress: Progress = iter
+        self, added: Iterable[tuple[Entry, "SongLines"]] = (), progress: Progress = iter
     ) -> Catalog:
         """Bring the catalog up to date, and save it. Call it while `locked`.
 
-        `added` may write new files as it yields their songs, which are then not parsed again.
+        `added` may write new files as it yields their lines, which are then not parsed again.
         """
         old = self.saved(scan := self._files.scan(), with_index=True)
         entries = {key: entry for key, entry in old.entries.items() if key in scan.charts}
         stale = old.stale(scan)
 
-        def parsed() -> Iterator[tuple[Entry, Song | None]]:
+        def parsed() -> Iterator[tuple[Entry, "Song | SongLines | None"]]:
             yield from (self._files.read(key, scan.charts[key]) for key in progress(stale))
             yield from added
 
-        def melodies() -> Iterator[tuple[str, Song]]:
+        def melodies() -> Iterator[tuple[str, "Song | SongLines"]]:
             for entry, song in parsed():
                 entries[entry.id], scan.charts[entry.id] = entry, entry.stamp
                 if song and entry.has_melody:

@@ -1,7 +1,5 @@
 """The song library: the user's `.chart` files, and the songbook behind them. See docs/songs.md."""
 
-import hashlib
-import itertools
 import os
 import time
 from collections import defaultdict
@@ -20,6 +18,7 @@ from sideman.formats.files import replacing, unused_path
 from sideman.formats.readers.words import plain
 from sideman.formats.songs import SONG_SUFFIXES, read_song
 from sideman.library import song_files
+from sideman.library.new_songs import NewSong, Saver
 from sideman.library.song_catalog import CatalogCache, Progress, unshadowed
 from sideman.library.song_files import SUFFIX, Entry, Scan, SongFiles, scan_folder, stamp_of
 from sideman.library.song_names import file_stem, folded, suggestions
@@ -27,7 +26,7 @@ from sideman.music.song import Song
 from sideman.protocol.settings import Settings, SongName
 
 if TYPE_CHECKING:
-    from sideman.songs.index import SongIndex
+    from sideman.songs.index import SongIndex, SongLines
 
 
 class Listing:
@@ -158,21 +157,24 @@ class SongLibrary:
     # Changing
 
     def add(
-        self, songs: Iterable[Song], report: Callable[[Song, Path | SidemanError | None], object]
+        self,
+        songs: Iterable[NewSong],
+        report: Callable[[NewSong, Path | SidemanError | None], object],
     ) -> None:
         """Save each song. `report` gets its new file, its error, or None if it is there already."""
         with self.cache.locked():
-            saver = _Saver(self.files, self.titles())
+            saver = Saver(self.files, self.titles().namesakes)
 
-            def saved() -> Iterator[tuple[Entry, Song]]:
+            def saved() -> Iterator[tuple[Entry, "SongLines"]]:
                 for song in songs:
                     try:
-                        result = saver.save(song)
+                        entry = saver.save(song)
                     except SidemanError as error:
                         report(song, error)
                         continue
-                    report(song, result and self.files.path(result[0].id))
-                    yield from [result] if result else []
+                    report(song, self.files.path(entry.id) if entry else None)
+                    if entry:
+                        yield entry, song.lines
 
             self.cache.update(saved())
 
@@ -244,42 +246,6 @@ class SongLibrary:
         else:
             path.rename(unused_path(self.folder / (file_stem(entry.title) + SUFFIX)))
         return entry
-
-
-class _Saver:
-    """Writes songs to files of their own, unless the library has them already."""
-
-    def __init__(self, files: SongFiles, listing: Listing) -> None:
-        self._files, self._listing = files, listing
-        self._digests: dict[str, set[bytes]] = {}  # of the charts with each folded title
-        self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
-
-    def save(self, song: Song) -> tuple[Entry, Song] | None:
-        text = chart_text(song)
-        if _digest(text) in (digests := self._digests_of(song.title)):
-            return None
-        reopened = parse_chart(text, f"{song.title} cannot be kept as a chart")
-        stem = file_stem(song.title)
-        path = self._files.folder / f"{stem}{SUFFIX}"
-        while os.path.lexists(path):
-            path = path.with_name(f"{stem}-{next(self._numbers[stem])}{SUFFIX}")
-        with replacing(path) as partial:
-            partial.write_text(text, "utf-8")
-        digests.add(_digest(text))
-        return Entry.of(path.name, stamp_of(path) or (0, 0), reopened), reopened
-
-    def _digests_of(self, title: str) -> set[bytes]:
-        if (key := folded(title)) not in self._digests:
-            self._digests[key] = set()
-            for entry in self._listing.namesakes(title):
-                if song := self._files.read(entry.id, entry.stamp)[1]:
-                    stored = self._files.path(entry.id).read_text("utf-8", "replace")
-                    self._digests[key] |= {_digest(stored), _digest(chart_text(song))}
-        return self._digests[key]
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode(errors="replace")).digest()
 
 
 def prepared(song: Song) -> Song:

@@ -170,7 +170,7 @@ def serve(
             signal.signal(getattr(signal, name), lambda *_: stopping.set())
     with logging_to(_STANDARD_ERROR, options.log_level), ExitStack() as stack:
         daemon = Daemon(stack, config, options, typed)
-        jit.seal()
+        jit.sealed.update(("listen", "harmony", "clock"))  # `songs` cannot run as plain Python
         print(f"ready: {daemon.describe()}", flush=True)
         notify("READY=1")
         when_ready(daemon)

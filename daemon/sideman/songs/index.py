@@ -8,7 +8,7 @@ import mmap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from sideman.errors import SidemanError
 from sideman.formats.files import replacing
 from sideman.music.song import Song
-from sideman.songs.lines import BEAT, EVENT, LINE, lines_of
+from sideman.songs.lines import BEAT, EVENT, LINE, Line, lines_of
 
 # A pattern is one number. From the top, it holds whether its line is a whole score, the intervals
 # that lead to an event (the latest first, in semitones modulo 12), and the event's index.
@@ -34,6 +34,17 @@ class _Header(msgspec.Struct):
     sizes: tuple[int, int, int, int]
 
 
+class SongLines(NamedTuple):
+    """What an index holds of one song. It is quick to send to another process, unlike the song."""
+
+    lines: list[Line]
+    period: float  # seconds in a beat at the written tempo, or 0
+
+    @classmethod
+    def of(cls, song: Song) -> "SongLines":
+        return cls([*lines_of(song)], 60 / song.tempo if song.tempo else 0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class SongIndex:
     """Make one with `SongIndex.of`. A line's `song` is its place in `ids`."""
@@ -45,14 +56,14 @@ class SongIndex:
     beats: np.ndarray
 
     @classmethod
-    def of(cls, songs: Iterable[tuple[str, Song]]) -> "SongIndex":
+    def of(cls, songs: Iterable[tuple[str, Song | SongLines]]) -> "SongIndex":
         """The index of these (id, song) pairs."""
         ids, lines = [], []
         patterns, events, beats = [np.zeros(0, np.int64)], [np.zeros(0, EVENT)], [np.zeros(0, BEAT)]
         for number, (name, song) in enumerate(songs):
             ids.append(name)
-            period = 60 / song.tempo if song.tempo else 0.0
-            for line in lines_of(song):
+            song_lines, period = SongLines.of(song) if isinstance(song, Song) else song
+            for line in song_lines:
                 sizes = 0, len(line.events), 0, len(line.beats)
                 lines.append((number, *sizes, period, line.whole, line.coda))
                 patterns.append(_keys(line.events["top"], whole=line.whole))
@@ -68,7 +79,7 @@ class SongIndex:
         )
 
     def changed(
-        self, add: Iterable[tuple[str, Song]] = (), remove: Iterable[str] = ()
+        self, add: Iterable[tuple[str, Song | SongLines]] = (), remove: Iterable[str] = ()
     ) -> "SongIndex":
         """This index with songs added and removed. An id that is added again is replaced."""
         new = SongIndex.of(add)
