@@ -8,10 +8,10 @@ import pytest
 
 from sideman.engine import offline
 from sideman.errors import SidemanError
-from sideman.library.song_files import SONGBOOK
 from sideman.library.songs import SongLibrary
 from sideman.protocol.settings import Settings
 from sideman_clients import parallel
+from sideman_clients.bench.rig import write_charts
 from sideman_clients.cli import main
 from sideman_clients.demo_tune import demo_take
 
@@ -41,8 +41,8 @@ def test_inputs_of_one_name_are_numbered_in_order_and_a_bad_one_stops_no_other(c
 
 
 def test_a_folder_of_songs_is_added_as_its_files_are_one_by_one(capsys):
-    Path("in").mkdir()
-    files = [shutil.copy(path, "in") for path in sorted(SONGBOOK.glob("*.chart"))[:9]]
+    write_charts(Path("in"), 9)
+    files = [f"in/{number}.chart" for number in range(9)]
     shutil.copy(files[0], "in/z-again.chart")
     Path("in/z-bad.chart").write_text("C | what")
     assert main(["songs", "add", "in", "--songs", "together"]) == 1

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from sideman import accompany
+from sideman import SidemanError, accompany
 from sideman.formats.read_midi import read_midi
 from sideman.protocol.events import BeatEvent, ChordEvent, MidiEvent, is_note
 from song_charts import WALTZ_CHART
@@ -62,3 +62,11 @@ def test_stems_line_up_with_the_whole(sideman):
     assert np.corrcoef(sum(stems).ravel(), whole.ravel())[0, 1] > 0.9
     sideman(*track, "-o", "out.mp3")
     assert soundfile.info("out.mp3").format == "MP3"
+
+
+def test_the_function_writes_only_midi_and_never_over_its_song(library):
+    accompany(chart="C | G7", output="song.mid")
+    with pytest.raises(SidemanError, match="is an input"):
+        accompany(song="song.mid", output="song.mid")
+    with pytest.raises(SidemanError, match=r"name the output \.mid"):
+        accompany("song.mid", "band.wav")

@@ -16,6 +16,7 @@ from statistics import quantiles
 from typing import TYPE_CHECKING
 
 from sideman.errors import SidemanError, explain
+from sideman.library.songs import SongLibrary
 from sideman.library.takes import TakeStore
 from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service.config import load_config
@@ -200,7 +201,8 @@ def main(arguments: Namespace) -> None:
     def config() -> str:
         nonlocal options
         options = daemon_options_of(arguments, loaded := load_config(arguments.config))
-        SetList(loaded, {}, monitor=False)  # `run` checks each song with the general options too
+        # `run` checks each song with the general options too
+        SetList(loaded, {}, SongLibrary(options.songs), monitor=False)
         return str(loaded.path) if loaded.path.exists() else f"none yet; it would be {loaded.path}"
 
     failed = [] if _passes("config", config) else ["config"]

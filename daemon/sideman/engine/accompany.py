@@ -4,12 +4,15 @@ from pathlib import Path
 
 from sideman import values
 from sideman.engine import backing
+from sideman.errors import SidemanError
 from sideman.formats.files import check_output, replacing
 from sideman.formats.take import read_take
 from sideman.library.songs import SongLibrary
 from sideman.models.store import shared_models
 from sideman.protocol.events import Event
 from sideman.protocol.settings import parse_options
+
+_MIDI_SUFFIXES = (".mid", ".midi", ".kar")
 
 
 def accompany(
@@ -30,7 +33,11 @@ def accompany(
     checked = library.with_song(parse_options(options))
     loaded = shared_models(Path(models) if models else None)
     if output is not None:
-        check_output(Path(output), inputs=[Path(source)] if source else [])
+        if Path(output).suffix.lower() not in _MIDI_SUFFIXES:
+            raise SidemanError(f"{output}: name the output .mid")
+        given = (source, options.get("song"), options.get("chart"))
+        inputs = [values.path(each) for each in given if each and isinstance(each, str | Path)]
+        check_output(Path(output), inputs)
     if source is None:
         events = backing.backing_events(backing.backing_settings(checked, loaded), loaded)
         recording = backing.backing_recording(events) if output else None
