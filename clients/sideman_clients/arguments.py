@@ -168,12 +168,17 @@ def _accompany(parser: Parser) -> None:
 
 
 def _lyrics(parser: Parser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a MIDI file with a melody")
-    _output(parser, "FILE", "also write .txt, .jsonl, or .mid or .kar with the words and the band")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="a MIDI or song file, or a song's name"
+    )
+    _output(parser, "FILE", "also write .txt, .jsonl, .pdf, .musicxml, .cho, .chart, .mid or .kar")
+    _number(parser, "--verses", 1, 9, "how many, for the same tune", 1)
+    _switch(parser, "--keep-words", "keep a song's own words, and write only what it lacks")
     _switch(parser, "--json", "print lyric events, one a line")
     _switch(parser, "--fluent", "use the model from `sideman export --fluent`")
     _track(parser)
-    _add(parser, *_LYRICS, "seed", "style", "meter", "key", *_MODEL_OPTIONS)
+    _add(parser, *(name for name in _LYRICS if OPTIONS[name].offline))
+    _add(parser, "seed", "style", "meter", "key", "songs", *_MODEL_OPTIONS)
 
 
 def _compose(parser: Parser) -> None:

@@ -16,6 +16,7 @@ from sideman.service.endpoints import default_endpoint, keep_private
 Event = dict[str, Any]  # as JSON gives it
 
 _LONGEST_JOB = 3600.0  # seconds
+_LOOK_EVERY, _LONGEST_WRITING = 0.1, 120.0  # seconds
 
 
 class NoAnswer(SidemanError):
@@ -112,9 +113,23 @@ class Client:
         """Send a note as if it had been played. Velocity 0 releases it."""
         self.request("midi", bytes=[0x90, pitch, velocity])
 
-    def accept(self, line: int = 1) -> None:
-        """Accept a line of the latest lyric, counted from 1."""
-        self.request("accept", line=line)
+    def accept(self, line: int | str = 1, number: int | None = None) -> list[dict[str, Any]]:
+        """Accept a suggested line, counted from 1, or your own words. Returns their problems.
+
+        `number` is the lyric's, and by default the latest.
+        """
+        chosen = {"text": line} if isinstance(line, str) else {"line": line}
+        problems: list[dict[str, Any]] = self.request("accept", number=number, **chosen)["problems"]
+        return problems
+
+    def lyrics(self) -> list[dict[str, Any]]:
+        """Each line of the lyric in singing order, once those that are being written have come."""
+        deadline = time.monotonic() + _LONGEST_WRITING
+        while True:
+            rows: list[dict[str, Any]] = self.request("lyrics")["lyrics"]
+            if not any(row["writing"] for row in rows) or time.monotonic() > deadline:
+                return rows
+            time.sleep(_LOOK_EVERY)
 
     def events(self, *types: str) -> Subscription:
         """A subscription to events of those types, or of all."""

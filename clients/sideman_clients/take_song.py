@@ -1,19 +1,22 @@
 """A recorded take as a song: the player's tune on the band's beat, with the band's chords."""
 
 import math
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from sideman.engine.analysis import with_chords
 from sideman.errors import SidemanError
-from sideman.formats.readers.midi import syllables_of, top_line
+from sideman.formats.readers.midi import top_line
 from sideman.formats.readers.words import READING
 from sideman.formats.style_file import bundled_names
 from sideman.lyrics.marks import lyric_marks
+from sideman.lyrics.words import on_note
 from sideman.music import midi
 from sideman.music.bar import Bar, Note
 from sideman.music.barring import bars_of
@@ -21,6 +24,7 @@ from sideman.music.chords import Chord, is_no_chord
 from sideman.music.drum_channels import DrumChannels
 from sideman.music.meter import Meter
 from sideman.music.song import Song
+from sideman.music.sung_lines import sung_notes, with_words
 from sideman.protocol.events import BeatEvent, Event, InputEvent, StateEvent
 from sideman_clients.take_export import TakeBar, bars_in
 
@@ -32,8 +36,25 @@ _TOGETHER, _USUAL_BEAT = 0.06, 0.6  # seconds
 _EARLY = 0.15  # beats by which a note may be ahead of its beat
 
 
+class Transcript(NamedTuple):
+    """A take as a song with no words."""
+
+    song: Song
+    times: list[float]  # when each note of its melody was played, in seconds
+
+
 def song_of(events: Sequence[Event], title: str) -> Song:
     """The song up to the player's last bar. The band's vamp and ending are left out."""
+    song, times = transcript_of(events, title)
+    between = [(earlier + later) / 2 for earlier, later in pairwise(times)]
+    words: dict[int, str] = defaultdict(str)
+    for time, _, piece in lyric_marks(events) if times else ():
+        words[bisect(between, time)] += piece.strip("\r")
+    return with_words(song, {at: (on_note(pieces),) for at, pieces in words.items()})
+
+
+def transcript_of(events: Sequence[Event], title: str, *, is_tune: bool = False) -> Transcript:
+    """The take's tune and chords. With `is_tune`, no key is taken for a left hand's."""
     states, keys = [event for event in events if isinstance(event, StateEvent)], _keys(events)
     beats = [event for event in events if isinstance(event, BeatEvent)]
     reading = "The melody is the take's top line, rounded to the beat. The chords are the band's."
@@ -45,7 +66,8 @@ def song_of(events: Sequence[Event], title: str) -> Song:
     if not beats:
         reading = "The take has no beat, so it has no melody, and each chord lasts one bar."
         written = [Bar(((0.0, _chord(bar.symbols[0])),)) for bar in bars]
-        return Song.from_bars(written, title=title, meter_stated=False, about=((READING, reading),))
+        about = ((READING, reading),)
+        return Transcript(Song.from_bars(written, title=title, meter_stated=False, about=about), [])
 
     meters = [_meter_of(bar) for bar in bars]
     symbols = [symbol for bar in bars for symbol in bar.symbols]
@@ -54,21 +76,23 @@ def song_of(events: Sequence[Event], title: str) -> Song:
     # The band may have come in late, and not known how many bars had gone by.
     missing = max(math.ceil((-first_note - _EARLY) / meters[0].beats), 0)
     meters, lead = meters[:1] * missing + meters, meters[0].beats * missing
+    keys = keys[np.argsort(keys[:, 0], kind="stable")]
+    seconds = keys[:, 0].copy()
     keys[:, :2] = beat_at(keys[:, :2]) + lead
-    tune = keys[:0] if _only_chords(states) else top_line(keys[np.argsort(keys[:, 0])])[0]
-    marks = syllables_of([(mark.time, mark.text) for mark in lyric_marks(events)])
-    words = {round(float(beat_at(np.array(at))) + lead, 2): text for at, text in marks}
-    notes = _quantised(tune, words, _COMPOUND_GRIDS if meters[0].compound else _SIMPLE_GRIDS)
+    tune = keys if is_tune else keys[:0] if _only_chords(states) else top_line(keys)[0]
+    played = _quantised(tune, _COMPOUND_GRIDS if meters[0].compound else _SIMPLE_GRIDS)
     changes = [(lead + at, _chord(symbol)) for at, symbol in enumerate(symbols)]
-    written = _played_part(bars_of(meters, changes, notes), keys)
+    written = _played_part(bars_of(meters, changes, played.values()), keys)
 
-    return Song.from_bars(
+    song = Song.from_bars(
         _with_opening_chords(written),
         title=title,
         tempo=round(median(beat.bpm for beat in beats)),
         style=states[-1].style if states and states[-1].style in bundled_names() else "",
         about=((READING, reading),),
     )
+    onsets = list(played)[: len(sung_notes(song))]  # one may have been rounded past the last bar
+    return Transcript(song, np.interp(onsets, keys[:, 0], seconds).tolist())
 
 
 def _chord(symbol: str) -> Chord | None:
@@ -137,8 +161,8 @@ def _beat_finder(
     return lambda at: np.interp(at, knots, [numbers[0] - far, *numbers, numbers[-1] + far])
 
 
-def _quantised(tune: np.ndarray, words: dict[float, str], grids: dict[int, float]) -> list[Note]:
-    """Notes from rows of (on, off, pitch) in beats. `words` are by the beat of their onset."""
+def _quantised(tune: np.ndarray, grids: dict[int, float]) -> dict[float, Note]:
+    """Notes from rows of (on, off, pitch) in beats, by the beat at which each was played."""
     by_beat: dict[int, list[float]] = defaultdict(list)
     for on in tune[:, 0].tolist():
         by_beat[math.floor(on + _EARLY)].append(on)
@@ -153,13 +177,12 @@ def _quantised(tune: np.ndarray, words: dict[float, str], grids: dict[int, float
         onsets = by_beat[math.floor(on + _EARLY)]
         parts = min(grids, key=lambda parts: cost(onsets, parts))
         starts[max(round(on * parts) / parts, 0.0)] = on, off, int(pitch)
-    notes = []
+    notes = {}
     for start, following in zip(sorted(starts), [*sorted(starts)[1:], math.inf], strict=False):
         on, off, pitch = starts[start]
         end = following if following - off < _SHORTEST_REST else math.ceil(off - _EARLY)
         end = min(max(end, math.floor(start) + 1), following)
-        sung = words.get(round(on, 2))
-        notes.append(Note(start, end - start, pitch, (sung,) if sung else ()))
+        notes[on] = Note(start, end - start, pitch)
     return notes
 
 

@@ -198,15 +198,6 @@ def test_lyrics_and_takes(visit, tmp_path):
         words = last.inner_text()
         last.dblclick()
         shows(page, "#lyric li:last-child", f"{words} ✓")
-        press(page, "Edit")
-        page.get_by_label("Your words").fill("Words of my own")
-        press(page, "Use")
-        shows(page, "#lyric", "Words of my own")
-        with page.expect_download() as download:
-            press(page, "Download")
-        assert Path(download.value.path()).read_text().endswith("Words of my own\n")
-        press(page, "Undo")
-        shows(page, "#lyric li:last-child", words)
 
         band.client.request("stop")
         go(page, "Takes")
@@ -221,6 +212,52 @@ def test_lyrics_and_takes(visit, tmp_path):
         press(page, "Make a song")
         press(page, "Open")
         shows(page, "#song", "My idea")
+
+
+def test_a_songwriter_shapes_saves_and_downloads_words_for_a_song(visit, tmp_path):
+    with on_stage(visit, songs=tmp_path, lyrics="on") as (band, page):
+        go(page, "Lyrics")
+        page.get_by_label("Theme").fill("the last train")
+        press(page, "Or write words for a song of the library")
+        page.get_by_label("Search songs").fill("twinkle")
+        press(page, "Twinkle, Twinkle, Little Star")
+        page.locator(".line").first.click()
+        expect(page.get_by_label("Theme")).to_have_value("the last train")
+        words = page.get_by_label("Your words")
+        words.fill("Tonight the train is running")
+        shows(page, "#fit", "“Tonight” is stressed on “night”")
+        shows(page, "#fit mark", "night")
+        words.fill(typed := "<i>Café</i> lights and I\u2019m alone")
+        page.reload()  # before the band has it
+        page.locator(".line").first.click()
+        expect(words).to_have_value(typed)
+        words.press("Enter")
+        shows(page, ".line", f"{typed} ✓")
+        press(page, "lights")
+        press(page, "Other lines")
+        expect(page.locator("#lines button", has_text="lights").nth(2)).to_be_visible()
+        assert page.evaluate(MISFITS) == []
+        assert Axe().run(page).violations_count == 0
+
+        phone = visit(page.url, "phone")
+        phone.locator(".line").last.click()
+        press(phone, "Chorus")
+        phone.get_by_label("Your words").fill("Take me home and hold me tight")
+        assert phone.evaluate(MISFITS) == []
+        press(phone, "Close")
+        shows(page, "#lyric li:last-child", "ChorusTake me home and hold me tight ✓")
+        press(page, "Add a verse")
+        expect(page.locator(".line")).to_have_count(12)
+        band.client.lyrics()
+        press(page, "Save")
+        with page.expect_download(timeout=90_000) as download:
+            press(page, "ChordPro")
+        assert Path(download.value.path()).read_text().count("Take me") == 2
+        page.get_by_label("Name in your songs").fill("Last Train")
+        press(page, "Save the song")
+        shows(page, "#writer", "Saved in Last Train")
+        go(page, "Chart")
+        shows(page, ".words", "Café")
 
 
 def test_a_cut_connection_shows_soon_and_mends_itself_as_does_a_restart(visit, tmp_path):

@@ -7,18 +7,21 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from playing import TWINKLE, Rehearsal, models, settings_of, tune
 from sideman.formats.write_midi import write_midi
 from sideman.lyrics import syllables, text
+from sideman.lyrics.brief import request_for
 from sideman.lyrics.request import LineRequest
 from sideman.lyrics.sheet import LyricSheet
-from sideman.lyrics.song import lyrics_for
+from sideman.lyrics.song import lyrics_for, played_sheet
 from sideman.lyrics.weights import long_notes
 from sideman.lyrics.writer import Writer
 from sideman.music.meter import Meter
 from sideman.music.timeline import Timeline
-from sideman.protocol.events import PhraseEvent, to_dict
+from sideman.protocol.events import to_dict
+from sideman.protocol.settings import Settings
 from sideman_clients.cli import main
 
 writer = cache(lambda: Writer(models()))
@@ -104,7 +107,7 @@ def test_a_song_rhymes_in_its_scheme_and_repeats_with_its_seed():
 
 def test_opening_words_run_on_over_lines_and_may_be_anything():
     first, second, *_ = best(song(TWINKLE, start="Zorblat\u2019s caf\u00e9, by the old river bank"))
-    assert first == "Zorblat's cafe, by the old"
+    assert first == "Zorblat\u2019s caf\u00e9, by the old"
     assert second.startswith("River bank")
 
 
@@ -126,15 +129,14 @@ def test_a_theme_and_the_mode_steer_the_words():
 
 
 def test_the_key_sets_the_mood_and_free_lines_have_no_rhyme():
-    (phrase,) = (
-        event
-        for event in Rehearsal(bpm=120).finish(tune(TWINKLE)[:14]).typed
-        if isinstance(event, PhraseEvent)
-    )
-    moods = [
-        LyricSheet().open(phrase, settings_of(), minor).request.glad
-        for minor in (True, None, False)
-    ]
+    (phrase,) = played_sheet(
+        Rehearsal(bpm=120).finish(tune(TWINKLE)[:14]).typed, Settings()
+    ).entries
+    moods = []
+    for minor in (True, None, False):
+        sheet = LyricSheet()
+        entry = sheet.add(replace(phrase.tune, minor=minor), "AABB", may_return=True)
+        moods.append(request_for(sheet, entry, Settings()).glad)
     assert moods == [-1, 0, 1]
     lyrics = song(TWINKLE, rhyme="XAXA", chorus="off")[:4]
     second = text.words(best(lyrics)[1])[-1]
@@ -154,29 +156,6 @@ def test_a_high_phrase_that_returns_is_a_chorus():
     lines = best(song((verse + chorus) * 2))
     assert lines[6:] == lines[2:4]
     assert lines[4:6] != lines[:2]
-
-
-@pytest.mark.parametrize("while_writing", [False, True])
-def test_an_accepted_line_stays_through_redraws_until_another_is_accepted(while_writing):
-    events = Rehearsal(bpm=120).finish(tune(TWINKLE)[:14]).typed
-    (phrase,) = (event for event in events if isinstance(event, PhraseEvent))
-    sheet, options = LyricSheet(), settings_of()
-
-    def offer(suggestion):
-        suggestion.fill(*writer().write(suggestion.request))
-        sheet.add(suggestion)
-        return [line["text"] for line in suggestion.event().lines]
-
-    first = offer(sheet.open(phrase, options, None))
-    begun = sheet.redrawn(None, options)
-    sheet.accept(None, 2)
-    second = offer(begun if while_writing else sheet.redrawn(None, options))
-    third = offer(sheet.redrawn(None, options))
-    assert second[0] == third[0] == first[1]
-    assert len({*first, *second[1:], *third[1:]}) > 7
-    assert sheet.latest()[-1].event().accepted
-    sheet.accept(None, 3)
-    assert offer(sheet.redrawn(None, options))[0] == third[2]
 
 
 def test_only_very_fast_notes_share_a_syllable():
@@ -203,7 +182,8 @@ def test_slurs_and_obscenities_cannot_be_said_and_their_neighbours_can():
 
 
 CUTS = """hap-py lone-ly qui-et lit-tle sing-ing a-way ev-ery-where ev-ery-thing Ev-ery-one joy-ous
-    an-y-where some-where some-thing there-fore eve-ning life-time with-out be-yond rhy-thm"""
+    an-y-where some-where some-thing there-fore eve-ning life-time with-out be-yond rhy-thm
+    hun-dred fi-re"""
 
 
 @pytest.mark.parametrize("cut", CUTS.split())

@@ -8,10 +8,6 @@ import pytest
 
 from live import in_process, wait_for
 from sideman.errors import SidemanError
-from sideman.lyrics.marks import lyric_marks
-from sideman.lyrics.sheet import LyricSheet
-from sideman.protocol.events import PhraseEvent
-from sideman.protocol.settings import Settings
 from sideman.protocol.words import request_from
 
 CHART = "# mine\nTitle: Zed's Tune\nComposer: Dvořák\nKey: F\n[A]\n|: F | 1. Bb C :| 2. F ||\n"
@@ -112,28 +108,13 @@ def test_a_take_is_named_only_from_within_its_folder(tmp_path):
                 ask("rename", take=name, name="x")
 
 
-def test_own_words_are_accepted_once_and_can_be_undone():
-    sheet = LyricSheet()
-    phrase = PhraseEvent(2.0, [0.0, 0.5, 1.0, 1.5], 2.0, [60, 62, 64, 65], [80] * 4, [None] * 4)
-    offered = sheet.open(phrase, Settings(), None)
-    offered.fill([{"text": each, "syllables": [{"text": each, "note": 0}]} for each in "ab"], "")
-    sheet.add(offered)
-    for words in ("b", "b", "Hello  old sun"):
-        event = sheet.accept(None, 1, words).event()
-    marks = [(mark.time, mark.text) for mark in lyric_marks([event])]
-    assert marks[:3] == [(0.0, "Hello "), (1.0, "old "), (1.5, "sun ")]
-    assert sheet.undo().text == "b"
-    assert (sheet.undo().text, offered.accepted) == ("a", False)
-    with pytest.raises(SidemanError, match="a line of words"):
-        sheet.accept(None, 1, "...")
-
-
 @pytest.mark.parametrize(
     ("typed", "arguments"),
     [
         ("songs old man", {"search": "old man"}),
         ("rename last My Idea", {"take": "last", "name": "My Idea"}),
         ("transcribe", {}),
+        ("save-lyric Last Train", {"title": "Last Train"}),
         ("takes count=5", {"count": "5"}),
         ("export Waltz w.pdf", {"name": "Waltz", "path": str(Path("here/w.pdf"))}),
     ],

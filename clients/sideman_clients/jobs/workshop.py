@@ -65,6 +65,10 @@ class Workshop:
                 return songs.add(library, [takes.as_song(store.inside(take), title)])
             case commands.Render(take, path):
                 takes.render(store.inside(take), path, self._options.sound_font)
+            case commands.Drafts() | commands.SaveLyric() | commands.ExportLyric():
+                from sideman_clients.jobs import lyrics
+
+                return lyrics.carry_out(job, library)
             case commands.Doctor():
                 return {"checks": self._checks()}
         return {}

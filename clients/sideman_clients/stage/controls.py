@@ -16,6 +16,7 @@ from sideman.protocol.settings import OPTIONS
 LARGEST_UPLOAD = 50_000_000  # bytes
 LARGEST_REQUEST = 1_000_000  # bytes, so also of a chart that is typed or pasted
 TAKE_SUFFIXES = (".mid", ".wav", ".pdf", ".musicxml")
+LYRIC_SUFFIXES = (".pdf", ".musicxml", ".cho", ".kar")
 _ONLY_ANSWER = (commands.Status, commands.Chart, commands.Setup, commands.Lyrics, commands.Job)
 
 
@@ -60,6 +61,7 @@ def declared() -> dict[str, Any]:
         "pedals": pedal_commands(),
         "song_suffixes": EXPORT_SUFFIXES,
         "take_suffixes": TAKE_SUFFIXES,
+        "lyric_suffixes": LYRIC_SUFFIXES,
         "largest_upload": LARGEST_UPLOAD,
         "largest_request": LARGEST_REQUEST,
     }

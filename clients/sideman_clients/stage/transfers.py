@@ -40,10 +40,12 @@ async def upload(relay: Relay, asked: web.Request) -> web.Response:
 
 
 async def download(relay: Relay, asked: web.Request) -> web.StreamResponse:
-    """Send the `song` or the `take` that the query names, in the format of its `suffix`."""
+    """Send the `song`, `take` or `lyric` that the query names, in the format of its `suffix`."""
     query = asked.query
     if "take" in query:
         fields, suffixes = {"cmd": "render", "take": query["take"]}, "take_suffixes"
+    elif "lyric" in query:
+        fields, suffixes = {"cmd": "export-lyric"}, "lyric_suffixes"
     else:
         fields, suffixes = {"cmd": "export", "name": query.get("song", "")}, "song_suffixes"
     suffix = values.OneOf(declared()[suffixes])(query.get("suffix"))

@@ -147,7 +147,7 @@ def with_karaoke_texts(recording: Recording, title: str) -> Recording:
         if lyric.strip():
             texts.append((time, smf.TEXT + before + lyric.rstrip()))
             before = b" " if lyric.endswith(b" ") else b""
-        if lyric.endswith((b"\r", b"\n")):
+        if lyric.endswith((b"\r", b"\n")) and before != b"\\":
             before = b"/"
     return recording._replace(tracks=[*tracks, named("Words", texts)])
 

@@ -1,6 +1,7 @@
 """Cutting a written word into its sung syllables, by lining its letters up with its sounds."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -12,11 +13,14 @@ _ONSET = re.compile(r"(?:[bcfgp][lr]|[dt]r|[cpstw]h|thr|str|qu|.)$")  # may open
 _PREFIXES = ("a", "be", "de", "re", "o")
 _LONGEST = 100  # letters and sounds; no real word has more
 _ENDING = re.compile(
-    r"(?<=...)(?:(?<!ll|ss)(?:less|ness|ful|ly|ment)|(?<![^aeioul]l)(?:ings?|eth|est|ed))$"
+    r"(?<=...)(?:(?<!ll|ss)(?:less|ness|ful|ly|ment)|(?<![^aeioul]l|[^aeiour]r)(?:ings?|eth|est|ed))$"
 )
 _SECOND_WORD = re.compile(r"(?<=...)(?:(?<=[ye])things?|(?<=[hntr])(?:ever|out)|day|self|selves)$")
 _SILENT = re.compile(r"(?<!q)u|[aeio]")
 _SHORT_VOWELS = ("AA1", "AE1", "AH1", "EH1", "IH1", "UH1", "AE2", "EH2")  # and stressed
+# A run of Latin or Greek vowels, a Cyrillic vowel, a digit, or a Chinese, Japanese or Korean sign
+_NUCLEUS = re.compile("[aeiouyæøœαεηιουω]+|[аеиоуыэюяіє0-9\u3040-\u9fff\uac00-\ud7a3]")  # noqa: RUF001
+_SILENT_ENDING = re.compile(r"(?<=[^aeiouyltdsczxg])e[sd]?$|(?<=[tdsczxg])e$|(?<=[aeiouy]l)e$")
 # The letters that may spell a consonant of CMUdict, where its own first letter is not the only one.
 _SPELLINGS = {
     "CH": "ct", "DH": "t", "F": "fpg", "JH": "jgd", "K": "kcqx", "S": "scxz", "SH": "sct",
@@ -32,10 +36,22 @@ class _Vowel(NamedTuple):
     sound: str
 
 
+def _bare(word: str) -> str:
+    """The word in lower case with no accents, letter for letter."""
+    bases = (unicodedata.normalize("NFD", each)[0] if each < "\u0400" else each for each in word)
+    return "".join(each.lower()[0] for each in bases)
+
+
+def guess(words: str) -> int:
+    """How many syllables some words have, from their spelling alone. Each has one at least."""
+    spoken = (_bare(_SILENT_ENDING.sub("", word.lower())) for word in words.split())
+    return sum(max(len(_NUCLEUS.findall(word)), 1) for word in spoken)
+
+
 @lru_cache(4096)
 def split(word: str, count: int, sounds: str = "") -> list[str]:
     """The word in `count` pieces that join up to it. `sounds` is as in CMUdict: `HH AE1 P IY0`."""
-    letters = word.lower() if len(word.lower()) == len(word) else word
+    letters = _bare(word)
     vowels = _heard_vowels(letters, sounds.split() or ["0"] * count)
     if len(vowels) == count:
         cuts = [_cut(letters, before, after) for before, after in pairwise(vowels)]
@@ -90,6 +106,8 @@ def _cut(word: str, before: _Vowel, after: _Vowel) -> int:
     is_doubled = between[:1] == between[1:2] and between not in ("ll", "ss")
     if ending and start <= ending.start() <= end and not is_doubled:
         return ending.start()
+    if between == "r" and before.sound.startswith("AY") and word[end] == "e":  # "fi-re"
+        return start
     if between == "ckl":
         return end - 1
     if re.fullmatch(r"[^l]le[sd]?", word[end - 2 :]) and len(between) > 1:

@@ -33,3 +33,16 @@ def bars_of(
         Bar(tuple(chords[index]), meter, notes=tuple(melody[index]))
         for index, meter in enumerate(meters)
     ]
+
+
+def followed_by(bars: list[Bar], more: list[Bar]) -> list[Bar]:
+    """The bars and then more. A pickup goes in the last bar if that has room, or has its own."""
+    if not bars or more[0].length is None:
+        return bars + more
+    pickup, last = more[0], bars[-1]
+    start = pickup.meter.beats - pickup.beats
+    upbeat = tuple(note._replace(beat=note.beat + start) for note in pickup.notes)
+    if last.meter != pickup.meter or last.length or any(n.beat >= start for n in last.notes):
+        return [*bars, pickup._replace(chords=(), notes=upbeat, length=None), *more[1:]]
+    held = (note._replace(length=min(note.length, start - note.beat)) for note in last.notes)
+    return [*bars[:-1], last._replace(notes=(*held, *upbeat)), *more[1:]]

@@ -119,8 +119,15 @@ class Line(TypedDict):
     syllables: list[Syllable]
 
 
+class Problem(TypedDict):
+    """How a line does not fit its notes. `syllables` are the indices of those at fault."""
+
+    syllables: list[int]
+    text: str
+
+
 class LyricEvent(Event, frozen=True):
-    """The lines that are offered for a phrase, best first."""
+    """The lines that are offered for a phrase, best first. `problems` are the first line's."""
 
     number: int
     onsets: list[float]
@@ -128,6 +135,9 @@ class LyricEvent(Event, frozen=True):
     rhymes_with: str | None
     chorus: bool
     accepted: bool
+    verse: int = 1
+    played: bool = True  # if not, `onsets` are a written song's, or from an earlier run
+    problems: list[Problem] = []
 
 
 class NoticeEvent(Event, frozen=True):

@@ -220,6 +220,9 @@ class Settings(Checked, frozen=True, kw_only=True):
     theme: Annotated[str, Option(
         _words, "TEXT", "what the words should be about", "lyrics", in_state=True,
     )] = ""
+    title: Annotated[str, Option(
+        _words, "TEXT", "the song's title, which the chorus sings", "lyrics", in_state=True,
+    )] = ""
     start: Annotated[str, Option(_words, "WORDS", "the opening words", "lyrics")] = ""
     rhyme: Annotated[str, Option(
         _scheme, "SCHEME", "such as ABAB; X is a free line (default AABB)", "lyrics", in_state=True,
@@ -229,6 +232,10 @@ class Settings(Checked, frozen=True, kw_only=True):
     )] = 0.65
     chorus: Annotated[bool, Option(
         values.switch, "on|off", "a returning tune may bring back its line (default on)", "lyrics",
+    )] = True
+    new_lines: Annotated[bool, Option(
+        values.switch, "on|off", "each phrase that you play adds a line (default on)", "lyrics",
+        offline=False, in_state=True,
     )] = True
     monitor: bool = False  # pass the player's own notes on, as the part `player`
     # fmt: on

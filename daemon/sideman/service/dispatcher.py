@@ -15,6 +15,7 @@ from sideman.errors import SidemanError, explain
 from sideman.formats.song_file import save_song
 from sideman.library.chart_view import chart_view
 from sideman.library.song_names import check_unlisted
+from sideman.lyrics.written import FACTS
 from sideman.music.song import Song
 from sideman.protocol import commands
 from sideman.protocol.commands import Command, parse_request
@@ -66,10 +67,15 @@ class CommandDispatcher:
     _link: LinkSession | None = None
     _source: Source = field(default_factory=Source)
 
+    def __post_init__(self) -> None:
+        if self.lyricist:
+            self.lyricist.revise = self.revise
+            self.lyricist.new_song(self.setlist.summary()["song"])
+
     def reply_to(self, frames: list[bytes]) -> Reply | Future[bytes]:
         """Carry out a request, given as ZeroMQ frames. Whatever goes wrong is in the reply.
 
-        A job's reply comes later, as JSON.
+        The reply to a job or a lyric command comes later, as JSON.
         """
         try:
             (frame,) = frames
@@ -83,7 +89,15 @@ class CommandDispatcher:
                 command = commands.Set(self.setlist.library.resolve(command.changes))
             if isinstance(command, commands.Job):
                 return self._start(command, request)
+            if isinstance(command, commands.LyricCommand):
+                return self._lyrics().obey(command)
             reply = self._obey(command) or {}
+            if (
+                self.lyricist
+                and isinstance(command, commands.Set)
+                and FACTS.keys() & command.changes
+            ):
+                self.lyricist.follow_settings()
             sets_song = isinstance(command, commands.Set) and {"song", "chart"} & {*command.changes}
             if sets_song or isinstance(command, _REVISING):
                 self.revise()
@@ -98,10 +112,16 @@ class CommandDispatcher:
         log.debug("refused: %s", problem)
         return {"ok": False, "error": problem}
 
-    def _start(self, job: commands.Job, request: object) -> Future[bytes]:
+    def _start(self, job: commands.Job, request: Any) -> Future[bytes]:
         if isinstance(job, commands.Remove):
             check_unlisted(job.name, self.setlist.lists)
-        reply = self.jobs.start(request, is_slow=job.is_slow)
+        if isinstance(job, commands.SaveLyric | commands.ExportLyric) and not job.draft:
+            reply = self._lyrics().with_draft(
+                lambda draft: self.jobs.start({**request, "draft": draft}, is_slow=job.is_slow),
+                saves=job.changes_files,
+            )
+        else:
+            reply = self.jobs.start(request, is_slow=job.is_slow)
         if job.changes_files:
             reply.add_done_callback(lambda _: self.revise())
         return reply
@@ -123,12 +143,6 @@ class CommandDispatcher:
             case commands.Save(path):
                 tape = self._perform(lambda session: session.harmonizer.predictor.song)
                 save_song(tape, path)
-            case commands.Accept(line, number, text):
-                self._lyrics().accept(line, number, text)
-            case commands.Undo():
-                self._lyrics().undo()
-            case commands.Lyrics():
-                return {"lyrics": self._lyrics().whole()}
             case commands.Chart():
                 return self._chart()
             case commands.Free():
@@ -151,8 +165,6 @@ class CommandDispatcher:
             case commands.Unlist(name):
                 self.set_up.unlist(name)
                 self._report_place()
-            case commands.Redraw(number):
-                self._lyrics().redraw(number)
             case commands.ChooseSong(number, name):
                 self._load(self.setlist.choose(name, number))
             case commands.Next():
@@ -213,7 +225,7 @@ class CommandDispatcher:
         return self.loop.submit(action).result(_PATIENCE)
 
     def _status(self) -> Reply:
-        lyrics = self.lyricist.latest() if self.lyricist else []
+        lyrics = self.lyricist.latest if self.lyricist else []
         return _fields(self._perform(lambda session: session.state)) | {
             "lyrics": [*map(_fields, lyrics)],
             "most_waiting": self.loop.most_waiting,
@@ -246,7 +258,7 @@ class CommandDispatcher:
         """Fall silent, and take up a song's settings."""
         self._perform(lambda session: session.load(settings))
         if self.lyricist:
-            self.lyricist.new_song()
+            self.lyricist.new_song(self.setlist.summary()["song"])
         if self.recorder:
             self.recorder.new_song()
         self._report_place()

@@ -87,11 +87,11 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// `what` is { song } or { take }.
+// `what` is { song }, { take } or { lyric }, with its name.
 export const fetchFile = async (what, suffix) => (await post("download", { ...what, suffix })).blob();
 
 export function download(what, suffix) {
-  const name = (what.song ?? what.take) + suffix;
+  const name = (what.song ?? what.take ?? what.lyric) + suffix;
   tell(`Making ${name}…`);
   return shown(fetchFile(what, suffix).then((blob) => (save(blob, name), tell(`Downloaded ${name}`))));
 }
@@ -148,6 +148,7 @@ const handlers = {
     else if (kind === 0x80 || kind === 0x90) band.held.delete(pitch);
     watchers.note("player", bytes, time);
   },
+  phrase: () => band.lyricsSeen++,
   lyric: () => band.lyricsSeen++,
   notice: ({ text }) => tell(text),
 };

@@ -6,7 +6,7 @@ from sideman.errors import SidemanError
 from sideman.formats.files import replacing
 from sideman.music.song import Song
 
-EXPORT_SUFFIXES = (".pdf", ".musicxml", ".mxl", ".cho", ".mid", ".chart")
+EXPORT_SUFFIXES = (".pdf", ".musicxml", ".mxl", ".cho", ".mid", ".kar", ".chart")
 _ALSO = {
     ".xml": ".musicxml", ".chordpro": ".cho", ".chopro": ".cho", ".crd": ".cho", ".pro": ".cho",
     ".midi": ".mid", ".txt": ".chart",
@@ -36,6 +36,10 @@ def write_song(song: Song, path: Path) -> None:
             from sideman.formats.writers.midi import write_song_midi
 
             write_song_midi(song, partial)
+        elif kind == ".kar":
+            from sideman.formats.writers.midi import write_song_karaoke
+
+            write_song_karaoke(song, partial)
         elif kind == ".pdf":
             from sideman.formats.writers.lead_sheet import lead_sheet_pdf
 

@@ -1,15 +1,16 @@
-"""A song as ChordPro: one chorus in playing order, with its bar lines, so that its time is kept."""
+"""A song as ChordPro: each verse in playing order, with its bar lines, so that its time is kept."""
 
 import re
 from collections.abc import Iterator, Sequence
+from operator import or_
 
 from sideman.formats.readers.sheet import MOST_IN_BAR
 from sideman.formats.readers.words import plain
-from sideman.formats.writers.playing_order import coda_bars, played_bars
+from sideman.formats.writers.playing_order import NEW_LINE, coda_bars, sung_bars
 from sideman.music.bar import TINY, Bar
 from sideman.music.song import Song
 
-_BARS_A_LINE = 4
+_BARS_A_LINE, _MOST_BARS_A_LINE = 4, 8  # with no lines of words to follow, and with them
 _FACTS = {
     "Subtitle": "subtitle", "Artist": "artist", "Words": "lyricist", "Copyright": "copyright",
     "Album": "album", "Year": "year",
@@ -26,25 +27,44 @@ def chordpro_text(song: Song) -> str:
     lines = [f"{{{name}: {plain(text)}}}" for name, text in facts.items() if text]
     lines += [f"{{meta: feel {plain(song.feel)}}}"] if song.feel else []
 
-    bars = played_bars(shapes)
-    upbeat = "".join(text for _, text in _words(bars.pop(0))) if song.pickup else ""
     stated: dict[str, str] = {}
-    for section in _cut(bars, [bool(bar.section) for bar in bars]):
-        is_sung = bool(upbeat) or any(_words(bar) for bar in section)
-        kind = "grid" if not is_sung else _kind_of(section[0].section)
-        label = f' label="{_text(plain(section[0].section))}"' if section[0].section else ""
-        body: list[str] = []
-        for row in _rows(section):
-            body += _changes(row[0], stated, song)
-            body.append(upbeat + _sung_line(row) if is_sung else _grid_line(row))
-            upbeat = ""
-        opening = next(at for at, line in enumerate(body) if not line.startswith("{"))
-        lines += [*body[:opening], "", f"{{start_of_{kind}{label}}}", *body[opening:]]
-        lines.append(f"{{end_of_{kind}}}")
+    times = sung_bars(shapes)
+    for number, bars in enumerate(times, 1):
+        lines += _once_through(bars, song, stated, number if len(times) > 1 else 0)
     if coda := coda_bars(shapes):
         leaves = len(shapes.last_chorus.bars) - len(coda)
         lines += ["", f"{{comment: Last time, after bar {leaves}: {_grid_line(coda)}}}"]
-    return "\n".join([*lines, *_further_verses(song)]) + "\n"
+    return "\n".join(lines) + "\n"
+
+
+def _once_through(
+    bars: Sequence[Bar], song: Song, stated: dict[str, str], verse: int
+) -> Iterator[str]:
+    """The sections of one time through. `verse` numbers them, or is 0 if there is only one."""
+    upbeat = "".join(text for _, text in _words(bars[0])) if song.pickup else ""
+    bars = bars[1:] if song.pickup else bars
+    for section in _cut(bars, [bool(bar.section) for bar in bars]):
+        is_sung = bool(upbeat) or any(_words(bar) for bar in section)
+        kind = "grid" if not is_sung else _kind_of(section[0].section)
+        name = section[0].section
+        if verse and kind == "verse" and name in ("", "Verse"):
+            name = f"Verse {verse}"
+        label = f' label="{_text(plain(name))}"' if name else ""
+        body: list[str] = []
+        for row in _rows(section):
+            body += _changes(row[0], stated, song)
+            line = upbeat + _sung_line(row) if is_sung else _grid_line(row)
+            line, upbeat = _without_upbeat(line) if row[-1] is not bars[-1] else (line, "")
+            body.append(line.replace(NEW_LINE, ""))
+        opening = next(at for at, line in enumerate(body) if not line.startswith("{"))
+        yield from (*body[:opening], "", f"{{start_of_{kind}{label}}}", *body[opening:])
+        yield f"{{end_of_{kind}}}"
+
+
+def _without_upbeat(row: str) -> tuple[str, str]:
+    """A row, and the words at its end that open the next line, unless a chord falls among them."""
+    found = re.fullmatch(rf"(.*\[\|\].+){NEW_LINE}([^\[{NEW_LINE}]*)\[\|\]", row, re.DOTALL)
+    return (f"{found[1]}[|]", found[2]) if found else (row, "")
 
 
 def _kind_of(name: str) -> str:
@@ -57,13 +77,26 @@ def _cut(bars: Sequence[Bar], starts: Sequence[bool]) -> Iterator[Sequence[Bar]]
 
 
 def _rows(bars: Sequence[Bar]) -> Iterator[Sequence[Bar]]:
-    """A directive stands between lines, so a change of metre, key or tempo starts one."""
+    """The bars of each row. A line of words starts one, as does a new metre, key or tempo."""
     changes = [
         bool(bar.tempo) or (bar.meter, bar.key) != (before.meter, before.key)
         for before, bar in zip([bars[0], *bars], bars, strict=False)
     ]
-    for stretch in _cut(bars, changes):
-        yield from (stretch[at : at + _BARS_A_LINE] for at in range(0, len(stretch), _BARS_A_LINE))
+    starts = _line_starts(bars)
+    for stretch in _cut(bars, [*map(or_, changes, starts)]):
+        size = _MOST_BARS_A_LINE if any(starts) else _BARS_A_LINE
+        yield from (stretch[at : at + size] for at in range(0, len(stretch), size))
+
+
+def _line_starts(bars: Sequence[Bar]) -> list[bool]:
+    """Whether each bar has the first downbeat of a line of words."""
+    starts = {
+        at + 1 if 2 * beat >= bar.beats else at
+        for at, bar in enumerate(bars)
+        for beat, text in _words(bar)
+        if text.startswith(NEW_LINE)
+    }
+    return [at in starts for at in range(len(bars))]
 
 
 def _changes(bar: Bar, stated: dict[str, str], song: Song) -> Iterator[str]:
@@ -103,7 +136,8 @@ def _text(words: str) -> str:
 
 
 def _syllable(word: str) -> str:
-    return _text(word[:-1] if word.endswith("-") else f"{word} ")
+    sung = word.removeprefix(NEW_LINE)
+    return word.removesuffix(sung) + _text(sung[:-1] if sung.endswith("-") else f"{sung} ")
 
 
 def _words(bar: Bar) -> list[tuple[float, str]]:
@@ -129,18 +163,3 @@ def _sung_line(bars: Sequence[Bar]) -> str:
             cells[min(int(beat * len(cells) / bar.meter.beats + TINY), len(cells) - 1)] += text
         line += "[|]" + "".join(cells)
     return re.sub(r"(?<![^\s\]])([./%])(?![^\s\[])", "", line) + "[|]"  # signs, if they stand alone
-
-
-def _further_verses(song: Song) -> Iterator[str]:
-    """The verses that one chorus does not reach, as words alone."""
-    verses = max((len(note.words) for bar in song.written for note in bar.notes), default=0)
-    for verse in range(max(place.pass_number for place in song.chorus.places), verses):
-        yield from ("", f'{{start_of_verse label="Words {verse + 1}"}}')
-        line = ""
-        for number, bar in enumerate(song.written, 1):
-            sung = (note.words[verse] for note in bar.notes if any(note.words[verse : verse + 1]))
-            line += "".join(map(_syllable, sung))
-            if line.endswith(" ") and (number % _BARS_A_LINE == 0 or number == len(song.written)):
-                yield line.strip()
-                line = ""
-        yield "{end_of_verse}"

@@ -11,6 +11,7 @@ from sideman.errors import SidemanError
 from sideman.formats.readers.words import plain
 from sideman.formats.writers.musicxml import musicxml_of
 from sideman.music.song import Song
+from sideman.music.sung_lines import sung_notes, with_words
 
 # A4, in tenths of a millimetre
 _PAGE = {"pageWidth": 2100, "pageHeight": 2970, "pageMarginTop": 300, "pageMarginBottom": 150}
@@ -55,7 +56,7 @@ def lead_sheet_pdf(song: Song) -> bytes:
         "copyright": plain(about.get("Copyright")),
         "words": "".join(lyrics) if has_unplaced_lines else "",
         # In the heading, the tempo does not push the first line's chords away from their staff.
-        "pages": engraved_pages(replace(song, tempo=None, feel="")),
+        "pages": engraved_pages(_with_verse_numbers(replace(song, tempo=None, feel=""))),
     }
     try:
         pdf = typst.compile(_TEMPLATE, sys_inputs={"song": json.dumps(data)})
@@ -63,6 +64,18 @@ def lead_sheet_pdf(song: Song) -> bytes:
         raise SidemanError(f"cannot make the PDF: {error}") from None
     assert isinstance(pdf, bytes)
     return pdf
+
+
+def _with_verse_numbers(song: Song) -> Song:
+    """The song with "1.", "2." and so on before its verses, if it has several and no numbers."""
+    words = {at: list(each.note.words) for at, each in enumerate(sung_notes(song))}
+    if (verses := max(map(len, words.values()), default=0)) < 2:
+        return song
+    for verse in range(verses):
+        first = next((each for each in words.values() if any(each[verse : verse + 1])), None)
+        if first and not first[verse][0].isdigit():
+            first[verse] = f"{verse + 1}. {first[verse]}"
+    return with_words(song, {at: (*each,) for at, each in words.items()})
 
 
 def _tempo_mark(song: Song) -> str:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sideman.formats.write_midi import Mark, Track, key_signature, named, write_tracks
-from sideman.formats.writers.playing_order import played_bars
+from sideman.formats.ensemble import Recording, with_karaoke_texts
+from sideman.formats.write_midi import TICKS, Mark, Track, key_signature, named, write_tracks
+from sideman.formats.writers.playing_order import NEW_LINE, played_bars, sung_bars
 from sideman.music import midi
 from sideman.music.bar import Bar, Note
+from sideman.music.barring import followed_by
 from sideman.music.chords import is_chord, is_no_chord
 from sideman.music.meter import Meter
 from sideman.music.song import Song
@@ -22,7 +24,19 @@ _LOWEST_BASS, _LOWEST_VOICE = 36, 48
 
 def write_song_midi(song: Song, path: Path) -> None:
     """The melody has a track, and so has the accompaniment, or else plain held chords."""
-    bars = played_bars(song)
+    write_tracks(path, *_tracks(song, played_bars(song)))
+
+
+def write_song_karaoke(song: Song, path: Path) -> None:
+    """As `write_song_midi`, but once through for each verse, with the words in lines."""
+    bars: list[Bar] = []
+    for time in sung_bars(song):
+        bars = followed_by(bars, time)
+    timeline, tracks = _tracks(song, bars)
+    with_karaoke_texts(Recording(tracks, timeline, TICKS, set()), song.title).write(path)
+
+
+def _tracks(song: Song, bars: Sequence[Bar]) -> tuple[Timeline, list[Track]]:
     quarters = [0.0, *accumulate(bar.beats * bar.meter.beat_quarters for bar in bars)]
     timeline = _timeline(bars, quarters, song.tempo or _USUAL_BPM)
     lines = np.interp(quarters, *timeline.knots()).tolist()
@@ -59,7 +73,7 @@ def write_song_midi(song: Song, path: Path) -> None:
     others = played((bar.accompaniment for bar in bars), 1, _SOFT)
     chords = others or played((list(_held_chords(bar)) for bar in bars), 1, _SOFT)
     tracks.append(named("accompaniment", chords if melody else words + chords))
-    write_tracks(path, timeline, tracks)
+    return timeline, tracks
 
 
 def _timeline(bars: Sequence[Bar], quarters: Sequence[float], bpm: float) -> Timeline:
@@ -87,9 +101,12 @@ def _markers(bar: Bar) -> Iterator[tuple[float, str]]:
 
 
 def _words(bar: Bar) -> Iterator[tuple[float, str]]:
-    """By custom a space ends a word."""
+    """By custom a space ends a word, and a carriage return a line."""
     for note in bar.notes:
         for word in filter(None, note.words):
+            if word.startswith(NEW_LINE):
+                yield note.beat, "\r"
+                word = word.removeprefix(NEW_LINE)
             yield note.beat, word[:-1] if word.endswith("-") else f"{word} "
     yield from bar.lyrics
 

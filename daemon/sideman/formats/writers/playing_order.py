@@ -4,6 +4,9 @@ import math
 
 from sideman.music.bar import TINY, Bar, Note
 from sideman.music.song import Song
+from sideman.music.sung_lines import each_time_through, sung_lines, sung_notes, with_words
+
+NEW_LINE = "\n"
 
 
 def played_bars(song: Song) -> list[Bar]:
@@ -11,12 +14,34 @@ def played_bars(song: Song) -> list[Bar]:
 
     Each note has one verse: the one that is sung on that pass.
     """
+    return _played(each_time_through(song)[0])
+
+
+def _played(song: Song) -> list[Bar]:
     starts = {section.start: section.name for section in song.sections}
     bars = [
         _plain(bar, place.pass_number)._replace(section=starts.get(number, ""))
         for number, (bar, place) in enumerate(zip(song.bars, song.chorus.places, strict=True))
     ]
     return [_shortened(_plain(song.pickup, 1)), *bars] if song.pickup else bars
+
+
+def sung_bars(song: Song) -> list[list[Bar]]:
+    """`played_bars` for each time through, until the verses run out.
+
+    The first syllable of each line has `NEW_LINE` before it.
+    """
+    lines, times = sung_lines(song), list[list[Bar]]()
+    for verse in each_time_through(song):
+        notes = sung_notes(verse)
+        words = {index: list(each.note.words) for index, each in enumerate(notes)}
+        for line in lines:
+            own = [words[index] for index in range(line.first, line.first + len(line.notes))]
+            for at in range(max(map(len, own))):
+                for first in [each for each in own if any(each[at : at + 1])][:1]:
+                    first[at] = NEW_LINE + first[at]
+        times.append(_played(with_words(verse, {at: (*each,) for at, each in words.items()})))
+    return times
 
 
 def coda_bars(song: Song) -> list[Bar]:
@@ -41,7 +66,8 @@ def written_out(song: Song) -> list[Bar]:
 
 def _plain(bar: Bar, verse: int) -> Bar:
     def sung(note: Note) -> Note:
-        return note._replace(words=note.words[verse - 1 : verse] or note.words[:1])
+        words = note.words[verse - 1 : verse] or note.words[:1]
+        return note._replace(words=words if any(words) else ())
 
     return Bar(
         bar.chords,

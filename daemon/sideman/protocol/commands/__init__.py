@@ -1,8 +1,8 @@
 """What the band can be asked to do. Each command is declared once, in the file for its job.
 
 Its name is its class's in lower case, and its docstring is its line in `sideman ctl --help`.
-`engine/session.py` carries out the musical ones, `sideman_clients/jobs` each `Job`, and
-`service/dispatcher.py` the rest.
+`engine/session.py` carries out the musical ones, `sideman_clients/jobs` each `Job`,
+`service/lyricist.py` each `LyricCommand`, and `service/dispatcher.py` the rest.
 """
 
 from sideman import values
@@ -12,14 +12,22 @@ from sideman.protocol.commands.base import Command, Job
 from sideman.protocol.commands.base import Request as Request
 from sideman.protocol.commands.jobs import *  # noqa: F403
 from sideman.protocol.commands.lyrics import *  # noqa: F403
+from sideman.protocol.commands.lyrics import LyricCommand
 from sideman.protocol.commands.setup import *  # noqa: F403
 from sideman.protocol.commands.songs import *  # noqa: F403
 
-JOBS = {str(each.__struct_config__.tag): each for each in Job.__subclasses__()}
-COMMANDS: dict[str, type[Command]] = {
-    **{str(each.__struct_config__.tag): each for each in Command.__subclasses__() if each != Job},
-    **JOBS,
-}
+
+def _named(kind: type[Command]) -> dict[str, type[Command]]:
+    """Every command of that kind, by its name."""
+    found: dict[str, type[Command]] = {}
+    for each in kind.__subclasses__():
+        found |= {} if each in (Job, LyricCommand) else {str(each.__struct_config__.tag): each}
+        found |= _named(each)
+    return found
+
+
+JOBS = _named(Job)
+COMMANDS = {name: each for name, each in _named(Command).items() if name not in JOBS} | JOBS
 
 
 def command_type(name: object) -> type[Command]:

@@ -7,7 +7,7 @@ import { counted, html, musical, useEffect, useRef, useState } from "../ui.js";
 import { Editor, NEW_CHART } from "./editor.js";
 import { SetLists } from "./setlists.js";
 
-const FORMATS = { ".pdf": "Lead sheet (PDF)", ".musicxml": "MusicXML", ".mxl": "MusicXML, zipped", ".cho": "ChordPro", ".mid": "MIDI", ".chart": "Chart text" };
+export const FORMATS = { ".pdf": "Lead sheet (PDF)", ".musicxml": "MusicXML", ".mxl": "MusicXML, zipped", ".cho": "ChordPro", ".mid": "MIDI", ".kar": "Karaoke", ".chart": "Chart text" };
 
 let report = null; // of the last import, until it is closed
 
@@ -57,11 +57,11 @@ function Adder({ close, edit }) {
     <${Button} disabled=${!text.trim()} does=${async () => (await addText(text)) && close()}>Add this text<//>`;
 }
 
-export async function playSong(fields) {
-  if (await send("song", fields)) location.hash = "chart";
+export async function playSong(fields, view = "chart") {
+  if (await send("song", fields)) location.hash = view;
 }
 
-function SongSheet({ name, close, edit }) {
+function SongSheet({ name, has_melody, close, edit }) {
   const lists = useReply("setup")?.setlists ?? {};
   async function open() {
     const reply = await send("source", { name });
@@ -76,6 +76,7 @@ function SongSheet({ name, close, edit }) {
     <${Sheet} title=${name} close=${close}>
       <div class="tiles">
         <${Button} does=${() => playSong({ name })}>Play<//><${Button} does=${open}>Edit<//><${Button} does=${remove}>Remove<//>
+        ${has_melody && html`<${Button} does=${() => playSong({ name }, "lyrics")}>Write words<//>`}
         ${Object.keys(lists).map((list) => html`<${Button} does=${() => append(list)}>Add to ${list}<//>`)}
       </div>
       <h3>Download</h3>
@@ -101,10 +102,10 @@ function Library() {
   }, []);
   const row = (song) => html`
     <li key=${song.name}>
-      <${Button} class="entry" aria-current=${song.name === band.state.song} does=${() => (song.problem ? setChosen(song.name) : playSong({ name: song.name }))}>
+      <${Button} class="entry" aria-current=${song.name === band.state.song} does=${() => (song.problem ? setChosen(song) : playSong({ name: song.name }))}>
         <b>${song.name}</b><small class=${song.problem && "problem"}>${facts(song)}</small>
       <//>
-      <${Button} aria-label="More for ${song.name}" does=${() => setChosen(song.name)}>⋯<//>
+      <${Button} aria-label="More for ${song.name}" does=${() => setChosen(song)}>⋯<//>
     </li>`;
   return html`
     <div class="row toolbar">
@@ -116,7 +117,7 @@ function Library() {
       <ul class="list columns">${songs?.map(row)}</ul>
       <p class="quiet">${error ?? (!songs ? "Looking…" : !total ? "No song matches." : total > songs.length && `Search to find the other ${total - songs.length}.`)}</p>
     </div>
-    ${chosen && html`<${SongSheet} name=${chosen} close=${() => setChosen(null)} edit=${setEditing} />`}
+    ${chosen && html`<${SongSheet} ...${chosen} close=${() => setChosen(null)} edit=${setEditing} />`}
     ${editing && html`<${Editor} ...${editing} close=${() => setEditing(null)} />`}`;
 }
 
