@@ -65,8 +65,9 @@ exit /b %status%
 curl -fsSL -o archive https://conda.anaconda.org/conda-forge/win-64/micromamba-2.5.0-1.tar.bz2
 if errorlevel 1 exit /b 1
 certutil -hashfile archive SHA256 >checksum
-findstr 01a89be3d83786b1258ff388f70e641b036852f7cac0a0f6fd051889f21962ea checksum >nul
-if errorlevel 1 exit /b 1
+set "matches="
+for /f %%h in (checksum) do if "%%h"=="01a89be3d83786b1258ff388f70e641b036852f7cac0a0f6fd051889f21962ea" set "matches=1"
+if not defined matches exit /b 1
 tar -xf archive Library/bin/micromamba.exe
 if errorlevel 1 exit /b 1
 Library\bin\micromamba.exe create --quiet --yes --root-prefix "%work%" --prefix "%venv%" --always-copy --override-channels --channel conda-forge pip python=3.12

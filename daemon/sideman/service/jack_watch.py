@@ -3,7 +3,7 @@
 import ctypes
 import threading
 
-from sideman.service.midi_library import EXTENSION
+from sideman.service.midi_library import JACK_LIBRARY
 
 _NO_START_SERVER = 1
 
@@ -13,7 +13,7 @@ class JackWatch:
 
     def __init__(self) -> None:
         self.gone = threading.Event()
-        self._jack = jack = ctypes.CDLL(EXTENSION)
+        self._jack = jack = ctypes.CDLL(JACK_LIBRARY)
         # A C function that does nothing with a string: a Python one would need the GIL.
         jack.jack_set_error_function(ctypes.CDLL(None).strlen)
         jack.jack_client_open.restype = ctypes.c_void_p
