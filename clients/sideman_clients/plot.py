@@ -1,5 +1,6 @@
 """A piano roll of the melody, the chords and each part, drawn as SVG that Typst makes a PNG."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import cycle
@@ -19,6 +20,7 @@ from sideman.protocol.events import BeatEvent, ChordEvent, Event
 _ROW = 24.0  # seconds across the page
 _LEAD_IN = 0.2  # seconds before a row's start that it also shows
 _MOST_ROWS = 12
+_PNG_HEADER = 33  # bytes, to the end of the first chunk
 # In pixels
 _WIDTH, _LEFT, _RIGHT, _LEGEND = 1260, 80, 1245, 28
 _CHORDS, _ROLL, _DRUM_LANE, _TIMES = 22, 220, 11, 24  # the heights of a row's bands
@@ -133,4 +135,11 @@ def draw(
     inputs = {"picture": f"{svg}{''.join(shapes)}</svg>", "width": str(_WIDTH)}
     png = typst.compile(_TEMPLATE, format="png", ppi=72, sys_inputs=inputs)
     assert isinstance(png, bytes)
-    path.write_bytes(png)
+    path.write_bytes(_signed(png))
+
+
+def _signed(png: bytes) -> bytes:
+    """The picture with a text chunk that says Sideman drew it, and so may replace it."""
+    kind, text = b"tEXt", b"Software\0Sideman"
+    chunk = len(text).to_bytes(4) + kind + text + zlib.crc32(kind + text).to_bytes(4)
+    return png[:_PNG_HEADER] + chunk + png[_PNG_HEADER:]
