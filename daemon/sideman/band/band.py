@@ -261,6 +261,11 @@ class Band:
             held = self.guard.ask(self._support, self._support.answer, self.context, None)
             self._sound(self._support, held, 0, strike=False)
 
+    def get_ready(self) -> None:
+        """With no clock, let the musicians get ready to answer the next note."""
+        for musician in self.musicians:
+            self.guard.ask(musician, musician.get_ready)
+
     def support(self, supporting: bool) -> None:
         """Begin to hold soft chords under the player, or stop."""
         self.supporting = supporting

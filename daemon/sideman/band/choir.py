@@ -70,7 +70,7 @@ class Choir:
         self._arrays["before"][:] = self._arrays["now"][:] = REST
         self._sung: list[int] = []  # the latest pitches, soprano first
         self.sixteenth = 0
-        self._has_run = False  # on this sixteenth, so that `next_state` is its own
+        self._ran_with: list[float] | None = None  # `now`, if the network has run on this sixteenth
         self.on_root = False  # whether the bass must take a chord's root, as in a cadence
 
     def move_to(self, sixteenth: int) -> None:
@@ -84,21 +84,23 @@ class Choir:
 
     def _go_to(self, sixteenth: int) -> None:
         if sixteenth != self.sixteenth:
-            self.sixteenth, self._has_run = sixteenth, False
+            self.sixteenth, self._ran_with = sixteenth, None
             self._arrays["place"][0] = sixteenth % SIXTEENTHS
 
     def get_ready(self) -> None:
         """Do now what leaving this sixteenth needs, which does not depend on what it sings."""
-        if not self._has_run:
-            self._run()
+        self._run_for(ORDER[0])
 
-    def _run(self) -> None:
-        self._step.run(keep_state=False)
-        self._has_run = True
+    def _run_for(self, voice: int) -> None:
+        """Run the network, unless all that this voice hears is as it was on the last run."""
+        now, last = self._arrays["now"].tolist(), self._ran_with
+        if last is None or any(now[each] != last[each] for each in ORDER[: ORDER.index(voice)]):
+            self._step.run(keep_state=False)
+            self._ran_with = now
 
     def choose(self, voice: int, costs: np.ndarray) -> int:
         """A pitch for that voice. `costs` has one for each pitch from LOWEST."""
-        self._run()
+        self._run_for(voice)
         worth = self._arrays["logits"][voice, :PITCHES] / self._temperature + costs
         self._arrays["now"][voice] = token = int(
             (worth + self._noise.gumbel(size=PITCHES)).argmax()

@@ -122,6 +122,9 @@ class Musician:
         """Every (pitch, velocity) to sound now. With no clock there is no position."""
         raise NotImplementedError
 
+    def get_ready(self) -> None:
+        """With no clock, do between the tune's notes whatever would delay the next `answer`."""
+
     def tick(self, context: BeatContext, sixteenth: int) -> Sequence[tuple[int, float]] | None:
         """The same between the tune's notes, or None to hold."""
         return None

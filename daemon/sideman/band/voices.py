@@ -20,17 +20,26 @@ class Singers(Musician):
         super().__init__(part, style, models, random)
         self._choir = Choir(models.session("voices"), np.random.default_rng(random.getrandbits(32)))
         self._answered: int | None = None  # the sixteenth of the tune's latest note
+        self._coming: int | None = None  # with no clock, that of its next
 
     def answer(self, context: BeatContext, position: float | None) -> Sequence[tuple[int, float]]:
         if context.melody is None:
             return ()
-        # With no clock, each note counts as a beat.
-        self._answered = self._choir.sixteenth + 4 if position is None else round(4 * position)
+        if position is None:  # each note counts as a beat
+            self._answered = self._coming or self._choir.sixteenth + SIXTEENTHS
+            self._coming = self._answered + SIXTEENTHS
+        else:
+            self._answered, self._coming = round(SIXTEENTHS * position), None
         self._choir.move_to(self._answered)
         return self._sing(context, context.melody, in_chord=True)
 
+    def get_ready(self) -> None:
+        if self._coming:
+            self._choir.move_to(self._coming)
+
     def tick(self, context: BeatContext, sixteenth: int) -> Sequence[tuple[int, float]] | None:
         """Under a held note the voices may move on any eighth."""
+        self._coming = None
         late = sixteenth < self._choir.sixteenth == self._answered
         self._choir.move_to(sixteenth)
         if late or sixteenth == self._answered or context.melody is None or sixteenth % 2:

@@ -114,6 +114,7 @@ class Responder:
             self._band.end_support()
         elif due == self._unclocked.due:
             self._unclocked.get_ready()
+            self._band.get_ready()
         else:
             self.phraser.close()
 
