@@ -8,6 +8,7 @@ from sideman.music.pitch import parse_pitch
 from sideman.music.timeline import Timeline
 
 _BPM = 96
+_MIRROR = 158  # less a pitch in F major, this gives another in that scale
 # Each note is a pitch and its length in beats.
 _VERSE = """
     C4 1  F4 1.5 E4 .5 F4 1 A4 1  G4 1.5 F4 .5 G4 1 A4 1  F4 1.5 F4 .5 A4 1 C5 1  D5 3
@@ -31,3 +32,8 @@ def demo_take(times: int = 1) -> Take:
             beat += length
             messages.append(((beat - 0.05) * seconds, [midi.NOTE_OFF, pitch, 0]))
     return Take(messages, Timeline([(0, seconds)], [(0, Meter(1, 4)), (1, Meter())]))
+
+
+def upside_down(notes: list[TimedMessage]) -> list[TimedMessage]:
+    """The demo tune's messages with every interval inverted: a tune that no songbook has."""
+    return [(at, [status, _MIRROR - pitch, velocity]) for at, (status, pitch, velocity) in notes]

@@ -1,14 +1,9 @@
 """Timing the engine's own work, with no ports or processes."""
 
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
-from sideman.engine import offline
-from sideman.formats.style_file import load_style
-from sideman.formats.take import read_take
 from sideman.harmony.choice import ChoiceWeights
 from sideman.harmony.guessing import GuessingHarmonizer
 from sideman.listen.melody import Melody
@@ -62,24 +57,3 @@ def decision(models: Models) -> None:
         f" transformer step {1e3 * median(theirs):.2f} ms;"
         f" {median(theirs) / median(ours):.1f}x faster (target 20x)"
     )
-
-
-def accompany(models: Models) -> None:
-    """Print how many times faster than real time a MIDI file is read, accompanied and written."""
-    cases = [("pop", "file", 5), ("pop", "file", 50), ("pop", "follow", 5)]
-    cases += [(style, "file", 5) for style in ("ballad", "chorale", "block")]
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in.mid"), Path(folder, "out.mid")
-        for style, clock, times in cases:
-            settings = Settings(clock=clock, style=load_style(style))
-            offline.write_take(source, demo_take(times), [], Settings(clock="file"))
-            offline.events_for(demo_take(), settings, models)  # start-up is not counted
-            start = time.perf_counter()
-            take = read_take(source)
-            offline.write_take(target, take, offline.events_for(take, settings, models), settings)
-            length = take.messages[-1][0]
-            speed = length / (time.perf_counter() - start)
-            print(
-                f"accompany, {style}, {clock} clock, {length / 60:.0f} minutes:"
-                f" {speed:.0f}x real time (aim 500x)"
-            )

@@ -19,6 +19,7 @@ from sideman_clients.bench.gig import cpu_seconds, passing_times, tune
 from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
 from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import Daemon, daemon, jack_server
+from sideman_clients.demo_tune import upside_down
 
 _SECONDS, _SECONDS_WITH_NO_CLOCK = 12.5, 4.0  # of each performance
 _ECHO_NOTES = 200
@@ -32,10 +33,10 @@ _CLOCKS = {  # the daemon's options for each
     "none": ("--style", "block"),
 }
 _NO_SONG, _CHOSEN, _RECOGNISED = "no song", "a chosen song", "a recognised song"
+_ALL = "all but first notes"
 _SLOWEST_STYLES = ("chorale", "ballad")  # whose networks are the largest; they come more often
 _LEFT_HAND = [(41, 45, 48), (41, 45, 48), (43, 48, 52), (43, 48, 52), (41, 45, 48), (46, 50, 53)]
 _SPREAD = 0.012  # seconds, within which a chord's keys fall
-_MIRROR = 138  # a pitch less this is a tune in F upside down, and in the same scale
 
 
 class Performance(NamedTuple):
@@ -71,10 +72,8 @@ def _left_hand(seconds: float) -> Iterator[TimedMessage]:
 
 def _playing(performance: Performance) -> list[TimedMessage]:
     clock, mode, song, _, seconds = performance
-    melody: list[TimedMessage] = [
-        (at / _PACE + _START, [status, _MIRROR - pitch if song == _NO_SONG else pitch, velocity])
-        for at, (status, pitch, velocity) in tune((seconds - _START) * _PACE)
-    ]
+    melody = [(at / _PACE + _START, message) for at, message in tune((seconds - _START) * _PACE)]
+    melody = upside_down(melody) if song == _NO_SONG else melody
     parts = [melody] if mode == "melody" else [melody, list(_left_hand(seconds))]
     if clock == "midi":
         ticks = np.arange(_START, seconds, _BEAT / 24).tolist()
@@ -83,7 +82,7 @@ def _playing(performance: Performance) -> list[TimedMessage]:
 
 
 def _perform(band: Daemon, performance: Performance) -> list[np.ndarray]:
-    """For each of the styles, the milliseconds until each of its notes came back."""
+    """The milliseconds until each note came back: for the first note, and then for each style."""
     _, mode, song, styles, seconds = performance
     client, share = band.client, seconds / len(styles)
     client.request("panic")
@@ -101,7 +100,7 @@ def _perform(band: Daemon, performance: Performance) -> list[np.ndarray]:
         changing.result()
     starts = note_ons(probe.sent)
     changes = starts[0] + share * np.arange(1, len(styles))
-    return np.split(passing_times(probe), np.searchsorted(starts, changes))
+    return np.split(passing_times(probe), [1, *np.searchsorted(starts, changes)])
 
 
 def _late(times: Sequence[float]) -> str:
@@ -113,7 +112,8 @@ def _late(times: Sequence[float]) -> str:
 def sweep(chosen: Sequence[Performance] = ()) -> None:
     """Print the p99 of the time that a note takes to pass through, beside the bare echo's.
 
-    Under `--thru` a note passes once the band has answered it.
+    Under `--thru` a note passes once the band has answered it. A song's first note also starts the
+    band. Those are a group of their own, since these songs are far shorter than real ones.
     """
     groups, by_style = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
     most_load = 0.0
@@ -125,13 +125,15 @@ def sweep(chosen: Sequence[Performance] = ()) -> None:
             with daemon("--api", "jack", "--thru", *_CLOCKS[clock]) as band:
                 for each in of_clock:
                     before = cpu_seconds(band.process.pid)
-                    for style, times in zip(each.styles, _perform(band, each), strict=True):
+                    first, *later = _perform(band, each)
+                    groups["a song's first note"] += first.tolist()
+                    for style, times in zip(each.styles, later, strict=True):
                         by_style[style] += times.tolist()
-                        for group in ("all", f"clock {clock}", f"mode {each.mode}", each.song):
+                        for group in (_ALL, f"clock {clock}", f"mode {each.mode}", each.song):
                             groups[group] += times.tolist()
                     load = (cpu_seconds(band.process.pid) - before) / each.seconds
                     most_load = max(most_load, load)
-    for group in ["all", *sorted(groups.keys() - {"all"})]:
+    for group in [_ALL, *sorted(groups.keys() - {_ALL})]:
         median, p99 = np.percentile(groups[group], [50, 99], method="nearest")
         print(
             f"note to answer, {group}: median {median:.2f} ms, p99 {p99:.2f} ms"

@@ -14,7 +14,7 @@ def main(arguments: Namespace) -> None:
     for name in arguments.only or BENCHMARKS:
         module, *given = {
             "decision": ("compute", models),
-            "accompany": ("compute", models),
+            "accompany": ("accompanying", models, arguments.data),
             "backing": ("commands",),
             "batch": ("commands",),
             "commands": ("commands",),
