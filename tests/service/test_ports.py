@@ -1,3 +1,4 @@
+import sys
 from unittest.mock import Mock
 
 import pytest
@@ -9,6 +10,7 @@ from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service import alsa, midi_systems, ports
 from sideman.service.midi_library import rtmidi
 from sideman.service.midi_systems import find_port, is_keyboard, list_ports
+from sideman_clients.bench.rig import running
 from sideman_clients.commands.doctor import CHECKS
 
 
@@ -82,7 +84,7 @@ class Failing:
 
     def send_message(self, message):
         if self in self.unplugged:
-            raise rtmidi.SystemError("error sending MIDI message")
+            raise rtmidi.RtMidiError("error sending MIDI message")
         self.port.send_message(message)
 
     def __getattr__(self, name):
@@ -109,7 +111,7 @@ def test_outputs_that_fail_are_opened_again_and_silenced(jack, monkeypatch):
 def test_a_scan_that_fails_is_followed_by_one_that_works(jack, monkeypatch):
     with in_process(api="jack", **{"in": "Keys"}) as band:
         with monkeypatch.context() as broken:
-            broken.setattr(ports, "list_ports", Mock(side_effect=rtmidi.SystemError("no ports")))
+            broken.setattr(ports, "list_ports", Mock(side_effect=rtmidi.RtMidiError("no ports")))
             wait_for(lambda: band.notices("cannot look for MIDI ports"))
         with keyboard("Keys"):
             wait_for(lambda: band.client.status()["inputs"] == ["Keys:out"])
@@ -129,3 +131,27 @@ def test_an_input_that_another_program_holds_is_noticed_and_heard_once_free(jack
         is_held = False
         wait_for(lambda: band.client.status()["inputs"] == ["Keys:out"])
         assert CHECKS["MIDI inputs"](options) == "1 can be opened"
+
+
+def test_an_input_can_be_closed_while_a_clock_streams_into_it(jack):
+    """In a process of its own, since the fault was a crash or a deadlock."""
+    script = """
+import time
+from unittest.mock import Mock
+from sideman.service.midi_systems import list_ports, new_client, rtmidi
+from sideman.service.ports import _Input
+for _ in range(5):
+    port, loop = new_client(rtmidi.MidiIn, "jack", "in"), Mock()
+    port.open_port(list_ports(port).index("Clock:out"))
+    keyboard = _Input(port, None, loop)
+    while not loop.arrive.called:
+        time.sleep(0.02)
+    sum(range(3_000_000))  # holds the GIL, so that a callback is left waiting
+    keyboard.close()
+"""
+    with keyboard("Clock") as send, running([sys.executable, "-c", script]) as closer:
+        try:
+            wait_for(lambda: send([midi.CLOCK]) or closer.poll() is not None)
+        finally:
+            closer.kill()
+    assert closer.returncode == 0

@@ -2,10 +2,11 @@
 
 import contextlib
 import math
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from sideman.errors import SidemanError
 from sideman.music import midi
@@ -27,14 +28,41 @@ from sideman.service.realtime import RealTimeLoop
 from sideman.service.reporter import Reporter
 
 _DRAIN = 0.05  # seconds for the last messages to leave
+_QUIET = 0.07  # seconds; longer than a tick of the slowest clock
+_LAST_CALLBACK = 0.02  # seconds for one to return
 _SETTLE = 1.0  # seconds after an output's last failure, before it is mended
 _PATIENCE = 2.0  # seconds for the real-time loop to answer
 _PROBE = (midi.NOTE_OFF | 15, 0, 0)  # a message that changes nothing
 
 
-class _Keyboard(NamedTuple):
-    port: Any
-    source: Source
+class _Input:
+    """An open input, which passes each message to the loop on the MIDI system's own thread."""
+
+    def __init__(self, port: Any, source: Source, loop: RealTimeLoop) -> None:
+        self.source, self._port, self._loop = source, port, loop
+        self._is_closing, self._cancelled = False, threading.Event()
+        port.ignore_types(sysex=False, timing=False)
+        port.set_callback(self._arrive)
+
+    def _arrive(self, event: tuple[Message, float], _: None) -> None:
+        if self._is_closing:
+            self._cancel()
+        else:
+            self._loop.arrive(self.source, event[0])
+
+    def _cancel(self) -> None:
+        with contextlib.suppress(rtmidi.RtMidiError):  # its device may have gone
+            self._port.cancel_callback()
+        self._cancelled.set()
+
+    def close(self) -> None:
+        """Free the port. Both bindings crash or deadlock if a callback is waiting for the GIL then,
+        so on a busy port, such as a clock's, the callback cancels itself."""
+        self._is_closing = True
+        if not self._cancelled.wait(_QUIET):
+            self._cancel()
+        time.sleep(_LAST_CALLBACK)
+        self._port.delete()  # `del` would leave the client open
 
 
 class _Output:
@@ -75,8 +103,8 @@ class Ports:
         self._out = _Output("sideman-out", new_output(api, "sideman-out"), loop.reporter)
         self._in = new_client(rtmidi.MidiIn, api, "sideman-in")
         self._watch = JackWatch() if api == "jack" else None
-        self._virtual_input: _Keyboard | None = None
-        self.listening: dict[str, _Keyboard] = {}
+        self._virtual_input: _Input | None = None
+        self.listening: dict[str, _Input] = {}
         self.playing: dict[str, _Output] = {}
         self._sending: list[_Output] = []
 
@@ -153,20 +181,18 @@ class Ports:
             found = ((find_port(self.api, each.name, names), each) for each in self._named_inputs)
             wanted = {name: each for name, each in reversed([*found]) if name}
         for name in self.listening.keys() - wanted.keys():
-            port, source = self.listening.pop(name)
-            _close_input(port)
-            self._loop.let_go(source)
+            keyboard = self.listening.pop(name)
+            keyboard.close()
+            self._loop.let_go(keyboard.source)
         for name in wanted.keys() - self.listening.keys():
             if port := self._connect(partial(new_client, rtmidi.MidiIn), "in", name):
                 self.listening[name] = self._listen(port, wanted[name])
 
-    def _listen(self, port: Any, wanted: Input) -> _Keyboard:
+    def _listen(self, port: Any, wanted: Input) -> _Input:
         source = Source(
             wanted.channels or self._options.channels, wanted.keys or self._options.keys
         )
-        port.ignore_types(sysex=False, timing=False)
-        port.set_callback(lambda event, _: self._loop.arrive(source, event[0]))
-        return _Keyboard(port, source)
+        return _Input(port, source, self._loop)
 
     def _connect(self, new: Callable[[str, str], Any], direction: str, name: str) -> Any:
         """A new client that is connected to the named port, or None for the next scan to retry."""
@@ -242,18 +268,16 @@ class Ports:
         self._loop.submit(lambda _: None).result(_PATIENCE)
 
     def close(self) -> None:
-        inputs = [self._in, *(keyboard.port for keyboard in self.listening.values())]
+        """Close every port."""
         time.sleep(_DRAIN)
-        for port in inputs:
-            _close_input(port)
+        for keyboard in self.listening.values():
+            keyboard.close()
+        if self._virtual_input:
+            self._virtual_input.close()
+        else:
+            self._in.delete()
         for output in (self._out, *self.playing.values()):
             if output.port:
                 output.port.delete()
         if self._watch:
             self._watch.close()
-
-
-def _close_input(port: Any) -> None:
-    with contextlib.suppress(rtmidi.RtMidiError):  # its device may have gone
-        port.cancel_callback()
-    port.delete()  # `del` would leave the client open

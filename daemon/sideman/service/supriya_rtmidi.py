@@ -58,6 +58,9 @@ class _Client:
     def open_virtual_port(self, name: str) -> None:
         self._call("open_virtual_port", name)
 
+    def close_port(self) -> None:
+        self._call("close_port")
+
     def delete(self) -> None:
         self._client.delete()
 
