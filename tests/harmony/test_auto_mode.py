@@ -53,6 +53,8 @@ def triad(chord):
 )
 def test_one_hand_gets_the_chords_of_melody_mode(notes, lowest, overlap, options):
     messages, time = [(0.0, [0xB0, 64, 127 * (lowest % 2)])], 0.0
+    # A tune moves by step at least now and then.
+    notes = [(notes[at - 1][0] + 1, 0.25) if at % 3 == 2 else note for at, note in enumerate(notes)]
     for step, seconds in notes:
         key = lowest + step
         messages += [(time, [0x90, key, 80]), (time + seconds + overlap, [0x80, key, 0])]
@@ -83,6 +85,25 @@ def test_the_left_hand_gives_the_chords_and_the_right_the_tune(left_hand):
         assert [chord["bass"] for chord in chords] == [0, 9, 5, 7]
     sung = [pitch for phrase in played.until(25).of("phrase") for pitch in phrase["pitches"]]
     assert sung == [message[1] for _, message in right if message[0] == 0x90]
+
+
+@pytest.mark.parametrize(
+    "left_hand",
+    [
+        "C3 E3 G3 E3 Ab2 C3 Eb3 C3 F2 Ab2 C3 Ab2 E2 G#2 B2 G#2",
+        "C3 G3 C4 E4 Ab2 Eb3 Ab3 C4 F2 C3 F3 Ab3 E2 B2 E3 G#3",
+        "C3+G3:4 Ab2+Eb3:4 F2+C3:4 E2+B2:4",
+    ],
+)
+def test_a_singer_s_accompaniment_gives_the_chords(left_hand):
+    played = Rehearsal(bpm=120).play(tune(f"{left_hand} " * 3))
+    assert heard_mode(played)["value"] == "piano"
+    assert [played.chord_at(17.3 + 2 * bar)["root"] for bar in range(4)] == [0, 8, 5, 4]
+
+
+def test_an_arpeggio_within_a_low_tune_is_still_the_tune():
+    notes = tune(f"{TWINKLE} {'C4 E4 G4 C5 G4 E4 ' * 2}", shift=-12)
+    assert heard_mode(Rehearsal(bpm=120).play(notes))["value"] == "melody"
 
 
 def test_a_chord_that_nobody_would_guess_wins():

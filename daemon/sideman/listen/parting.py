@@ -1,7 +1,7 @@
 """Where the hands part: which hand struck each key, when both may play anywhere."""
 
 from collections import deque
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import pairwise
 
 REACH = 16  # semitones: the most that one hand holds at once
@@ -36,6 +36,11 @@ class Parting:
         self.left = {key for key in keys if key <= top and keys[0] < self._split + _CLOSE_STEP}
         self._left_notes = deque(sorted(self.left), _LEFT_KEPT)
         self._tune = deque([] if keys[-1] in self.left else keys[-1:], _TUNE_KEPT)
+
+    def begin_with_figure(self, figure: Sequence[int], held: Set[int]) -> None:
+        """Start from a `figure` that the left hand has played alone."""
+        self.left = {*figure} & held
+        self._left_notes, self._tune = deque(figure, _LEFT_KEPT), deque(maxlen=_TUNE_KEPT)
 
     def press(self, pitch: int, gesture: Set[int], held: Set[int]) -> None:
         """Give a key to a hand. Its `gesture` may show that earlier keys were the other's."""

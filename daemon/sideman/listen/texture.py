@@ -1,14 +1,16 @@
 """The texture of the playing, for `--mode auto`: one hand, two hands or chords alone.
 
 Each texture has the name of the mode that reads it. A tune is assumed until the keys show what one
-hand playing one line cannot, so that legato, wide leaps and a low register change nothing.
+hand playing one line cannot, so that legato, wide leaps and a low register change nothing. The
+exception is a run of broken chords, which is read as a left hand.
 """
 
 import math
 from collections import deque
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import pairwise
 
+from sideman.listen.broken_chords import BrokenChords
 from sideman.listen.parting import Parting
 from sideman.listen.shapes import full_chord
 
@@ -47,6 +49,7 @@ class Texture:
         self._left_rests: deque[float] = deque(maxlen=8)
         self._left_of_gesture: Set[int] = set()
         self._lone_keys: deque[int] = deque(maxlen=_RUN)  # in a row, in the left hand's register
+        self._broken_chords = BrokenChords(self._split)
 
     @property
     def confidence(self) -> float:
@@ -145,12 +148,16 @@ class Texture:
             if is_above and min(self._chord) < self._split:
                 self._leave_chords(time)
         elif self.mode == MELODY:
-            if has_chord and keys[0] < self._split:
+            if (has_chord or _is_open_fifth(keys)) and keys[0] < self._split:
                 self._enter_two_hands(
                     time, one_hand=self._down.keys() == {*keys} and keys[-1] - keys[0] < 12
                 )
             elif self._has_two_voices(time):
                 self._enter_two_hands(time)
+            elif len(self.gesture) > 1:  # a tune in thirds or octaves would seem to leap
+                self._broken_chords = BrokenChords(self._split)
+            elif self._broken_chords.hear(pitch):
+                self._enter_two_hands(time, figure=[*self._broken_chords.keys])
         elif self._is_low_tune():
             self._enter(MELODY)
 
@@ -203,9 +210,14 @@ class Texture:
         for key in sorted(self.gesture.keys() & self._down.keys()):
             self._part(key, time)
 
-    def _enter_two_hands(self, time: float, *, one_hand: bool = False) -> None:
+    def _enter_two_hands(
+        self, time: float, *, one_hand: bool = False, figure: Sequence[int] = ()
+    ) -> None:
         self._enter(TWO_HANDS)
-        self.parting.begin(self._down.keys(), one_hand=one_hand)
+        if figure:
+            self.parting.begin_with_figure(figure, self._down.keys())
+        else:
+            self.parting.begin(self._down.keys(), one_hand=one_hand)
         self._left_of_gesture = self.parting.left & self.gesture.keys()
         self._hear_left(time, had_rested=True)
 
@@ -214,8 +226,14 @@ class Texture:
             self.mode, self._gestures = mode, 0
             self.parting.release(set())
             self._lone_keys.clear()
+            self._broken_chords = BrokenChords(self._split)
 
 
 def _has_chord(keys: list[int]) -> bool:
     """Whether keys that were struck together are three notes, and more than a slurred ornament."""
     return len({key % 12 for key in keys}) >= 3 and keys[-1] - keys[0] > _FINGER_REACH
+
+
+def _is_open_fifth(keys: list[int]) -> bool:
+    """Whether keys that were struck together are a bare fifth, in which no tune is doubled."""
+    return len(keys) == 2 and keys[1] - keys[0] == 7
