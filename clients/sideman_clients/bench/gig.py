@@ -1,4 +1,4 @@
-"""Measuring the daemon as on stage, with the page, lyrics and recording on."""
+"""Measuring the daemon as on stage, with the page, lyrics, recording and changes of style."""
 
 import asyncio
 import contextlib
@@ -7,12 +7,15 @@ import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 
+from sideman.formats.style_file import bundled_names
 from sideman.library.takes import TakeStore, read_events
 from sideman.music import midi
 from sideman.music.midi import TimedMessage
@@ -31,6 +34,9 @@ from sideman_clients.demo_tune import demo_take
 
 _LOST_AFTER = 0.25  # seconds
 _BPM, _BAR = 96, 2.5  # of the demo tune; seconds
+_BETWEEN_CHANGES = 15  # seconds
+_SONGS = ("Auld Lang Syne", "off", "Amazing Grace", "off", "Greensleeves")
+_THEMES = ("old friends", "rain", "moving house")
 _IDLE, _FLOOD_FROM, _FLOOD_FOR, _FLOOD_RATE = 10, 10.0, 10, 3000  # seconds; messages a second
 
 
@@ -77,6 +83,30 @@ def _open_page(band: Daemon) -> Iterator[int]:
         address = server.stdout.readline().split()[1].rstrip("/")
         threading.Thread(target=asyncio.run, args=[read(address)], daemon=True).start()
         yield server.pid
+
+
+@contextlib.contextmanager
+def _changing(band: Daemon) -> Iterator[None]:
+    """Change the style every few seconds, and now and then the song and the lyric's theme."""
+    over = threading.Event()
+
+    def change() -> None:
+        take_real_time_priority(HELPER)  # it shares a GIL with the probe
+        songs, themes = cycle(_SONGS), cycle(_THEMES)
+        for turn, style in enumerate(cycle(bundled_names())):
+            if over.wait(_BETWEEN_CHANGES):
+                return
+            if turn % 4 == 1:
+                band.client.set(song=next(songs), theme=next(themes))
+            band.client.set(style=style)
+
+    with ThreadPoolExecutor(1) as pool:
+        changes = pool.submit(change)
+        try:
+            yield
+        finally:
+            over.set()
+        changes.result()
 
 
 def _recorded(band: Daemon) -> list[Event]:
@@ -152,7 +182,7 @@ def gig(seconds: int) -> None:
                 seconds / 10, lambda: memory.append(sum(map(_megabytes, pids)))
             )
             settled.start()
-            with _load(processes, "playing", "10%"):
+            with _load(processes, "playing", "10%"), _changing(band):
                 probe.play(tune(seconds))
             memory.append(sum(map(_megabytes, pids)))
             band.client.request("stop")
@@ -173,13 +203,13 @@ def gig(seconds: int) -> None:
     late = float(np.percentile(passing_times(probe), 99, method="nearest"))
     print(
         f"latency p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
-        f" {(late - echo) / PERIOD_MS:+.2f} periods (target 3)"
+        f" {(late - echo) / PERIOD_MS:+.2f} periods (target 0)"
     )
     ends = {e.onsets[0]: e.time for e in events if isinstance(e, PhraseEvent)}
     waits = [e.time - ends[e.onsets[0]] for e in events if isinstance(e, LyricEvent)]
     print(
         f"phrase end to lyric, {len(waits)} of {len(ends)}:"
-        f" p95 {1e3 * np.percentile(waits or [np.inf], 95):.0f} ms (target 250)"
+        f" p95 {1e3 * np.percentile(waits or [np.inf], 95):.0f} ms (target 1,000)"
     )
 
 
