@@ -321,7 +321,7 @@ def _bench(parser: Parser) -> None:
         "--data",
         type=Path,
         metavar="FOLDER",
-        help="MIDI files for prepare; songs for import; ASAP for follow",
+        help="MIDI files for prepare; songs for import; ASAP for follow; POP909 for accompany",
     )
     _add(parser, *_MODEL_OPTIONS)
 

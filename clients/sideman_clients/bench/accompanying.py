@@ -18,8 +18,8 @@ _CASES: dict[str, tuple[dict[str, str], int]] = {  # the options, and the target
     "in ballad": ({"style": "ballad"}, 1000),
     "in chorale": ({"style": "chorale"}, 500),
 }
-_ROUNDS, _POP_SONGS = 3, 5
-_SHORT, _LONG = 5, 50  # times through the demo tune
+_ROUNDS, _POP_SONGS = 3, 3
+_SHORT, _LONG = 5, 25  # times through the demo tune
 
 
 def _inputs(folder: Path, data: Path | None) -> Iterator[tuple[str, list[Path]]]:
@@ -28,7 +28,7 @@ def _inputs(folder: Path, data: Path | None) -> Iterator[tuple[str, list[Path]]]
     for name, take in {
         "a known song": known,
         "an unknown tune": known._replace(messages=upside_down(known.messages)),
-        "half an hour of it": long._replace(messages=upside_down(long.messages)),
+        "17 minutes of it": long._replace(messages=upside_down(long.messages)),
     }.items():
         offline.write_take(path := folder / f"{name}.mid", take, [], offline.file_settings({}))
         yield name, [path]
