@@ -11,11 +11,10 @@ import zmq
 
 from sideman.errors import SidemanError
 from sideman.protocol.commands import JOBS
-from sideman.service.endpoints import default_endpoint, keep_private
+from sideman.service.endpoints import LARGEST_REQUEST, default_endpoint, keep_private
 
 Event = dict[str, Any]  # as JSON gives it
 
-_LONGEST_JOB = 3600.0  # seconds
 _LOOK_EVERY, _LONGEST_WRITING = 0.1, 120.0  # seconds
 
 
@@ -39,6 +38,19 @@ def _whole_path(path: Path) -> str:
     return str(Path(path).absolute())
 
 
+def _send_job(socket: zmq.Socket, written: bytes, endpoint: str, timeout: float) -> None:
+    """Send a job, and return when its reply can be read."""
+    with socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hung_up:
+        try:
+            socket.send(written)
+            while not socket.poll(round(1000 * timeout)):
+                if hung_up.poll(0):  # a daemon that has started again knows nothing of the job
+                    raise NoAnswer("Sideman stopped before the job was done")
+                request("status", control=endpoint, timeout=timeout)
+        finally:
+            socket.disable_monitor()
+
+
 def request(
     cmd: str,
     arguments: Mapping[str, object] | None = None,
@@ -52,13 +64,16 @@ def request(
     A `Path` is sent whole, since the daemon has a working folder of its own.
     """
     endpoint = control or default_endpoint("control")
+    written = json.dumps({**(arguments or {}), "cmd": cmd}, default=_whole_path).encode()
+    if len(written) > LARGEST_REQUEST:
+        raise SidemanError("the request is over the limit of 1 MB")
     with _connected(zmq.REQ, endpoint) as socket:  # a new one, since REQ cannot outlive a timeout
-        socket.send_json({**(arguments or {}), "cmd": cmd}, default=_whole_path)
-        deadline = time.monotonic() + (_LONGEST_JOB if cmd.lower() in JOBS else 0)
-        while not socket.poll(round(1000 * timeout)):
-            if time.monotonic() >= deadline:
+        if cmd.lower() in JOBS:
+            _send_job(socket, written, endpoint, timeout)
+        else:
+            socket.send(written)
+            if not socket.poll(round(1000 * timeout)):
                 raise NoAnswer(f"no Sideman answers at {endpoint}: start one with `sideman run`")
-            request("status", control=control, timeout=timeout)
         reply: dict[str, Any] = json.loads(socket.recv())
     if not reply["ok"]:
         raise SidemanError(reply["error"])

@@ -2,13 +2,16 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import pytest
+import zmq
 
 from live import in_process, wait_for
+from sideman.errors import SidemanError
 from sideman.protocol.commands import COMMANDS, parse_request
 from sideman.protocol.daemon_options import DaemonOptions
 from sideman.protocol.events import StateEvent, to_dict
@@ -16,6 +19,8 @@ from sideman.protocol.options import options_of
 from sideman.protocol.words import request_from
 from sideman.service.jobs import JobRunner
 from sideman.service.outputs import Outputs
+from sideman.service.sockets import bound
+from sideman_clients.client import NoAnswer, request
 
 
 def typed(line):
@@ -75,6 +80,26 @@ def test_even_the_first_state_has_all_of_the_daemons_fields(monkeypatch):
     with in_process():
         first = next(event for event in seen if event["type"] == "state")
     assert first.keys() == {"type", *(each.name for each in msgspec.structs.fields(StateEvent))}
+
+
+def test_a_request_that_the_daemon_would_drop_is_refused():
+    with pytest.raises(SidemanError, match="over the limit of 1 MB"):
+        request("paste", {"text": "é" * 200_000})
+
+
+def test_a_job_is_not_waited_for_once_its_daemon_has_started_again(tmp_path):
+    endpoint = f"ipc://{tmp_path}/control"
+    with ThreadPoolExecutor(1) as thread:
+        with zmq.Context() as context, bound(context, zmq.ROUTER, endpoint) as first:
+            job = thread.submit(request, "takes", control=endpoint, timeout=0.5)
+            first.recv_multipart()
+        with zmq.Context() as context, bound(context, zmq.REP, endpoint) as second:
+            for _ in range(20):
+                if not job.done() and second.poll(300):
+                    second.recv()
+                    second.send_json({"ok": True})
+            assert job.done()
+    assert isinstance(job.exception(), NoAnswer)
 
 
 def test_a_job_process_that_died_while_idle_costs_no_job(tmp_path):

@@ -10,6 +10,7 @@ import zmq
 
 from sideman.errors import SidemanError
 
+LARGEST_REQUEST = 1 << 20  # bytes; the daemon hangs up on a larger one
 _SERVICE = Path("/run/sideman")  # the system unit's, which has no login to share
 _PORTS = {"events": 5871, "control": 5872}  # where ZeroMQ has no ipc, as on Windows
 

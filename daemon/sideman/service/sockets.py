@@ -9,9 +9,7 @@ import filelock
 import zmq
 
 from sideman.errors import SidemanError
-from sideman.service.endpoints import keep_private
-
-LARGEST_REQUEST = 1 << 20  # bytes
+from sideman.service.endpoints import LARGEST_REQUEST, keep_private
 
 
 @contextmanager
