@@ -1,6 +1,7 @@
 import stat
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,7 +10,8 @@ from sideman.errors import SidemanError
 from sideman.formats.style_file import BUNDLED
 from sideman.music.chords import Chord
 from sideman.protocol.settings import parse_options
-from sideman.service.config import load_config, save_control
+from sideman.service.config import load_config
+from sideman.service.config_edits import save_control
 from sideman.service.midi_map import Control
 from sideman.service.setlist import SetList
 
@@ -61,6 +63,28 @@ def test_a_set_is_led_by_program_change_and_pads(config):
         wait_for(lambda: now("chord", "intensity") == ("C", 4))
         band.client.request("previous")
         assert now("song", "playing", "sounding", "intensity") == ("Waltz", False, 0, "auto")
+
+
+def test_program_changes_choose_songs_only_while_a_set_list_has_some(tmp_path):
+    (config := tmp_path / "c.toml").write_text("[setlists]\nmine = ['Greensleeves']")
+    with in_process(config) as band:
+        band.send([0xC0, 5])
+        assert [event["bytes"] for event in band.of("input")] == [[0xC0, 5]]
+    config.write_text("")
+    with in_process(config) as band:
+        band.client.request("arrange", name="new", songs=["Amazing Grace"])
+        band.client.request("setlist", name="new")
+        band.send([0xC0, 0])
+        wait_for(lambda: band.client.status()["song"] == "Amazing Grace")
+
+
+def test_a_song_that_brings_the_link_clock_back_joins_link_again(config, monkeypatch):
+    monkeypatch.setattr("sideman.service.dispatcher.LinkSession", joined := Mock())
+    with in_process(config, clock="link") as band:
+        band.client.set(clock="follow")
+        band.client.request("next")
+        assert band.client.status()["clock"] == "link"
+        assert (joined.call_count, joined.return_value.close.call_count) == (2, 1)
 
 
 def test_midi_learn_maps_the_next_control_and_keeps_the_users_comments(config):

@@ -19,7 +19,7 @@ def play(controls, text):
 
 def mapped(posted, songs=False):
     table = {Control.parse(name): requests_for(line, Path()) for name, line in COMMANDS.items()}
-    return MidiMap(table, posted.append, songs)
+    return MidiMap(table, posted.append, lambda: songs)
 
 
 @pytest.mark.parametrize(
@@ -62,14 +62,14 @@ def test_a_knob_acts_on_changes_and_a_layered_program_change_once():
     ],
 )
 def test_learning_waits_for_what_the_player_moved(played, learnt):
-    controls = MidiMap({}, (posted := []).append, songs=False)
+    controls = MidiMap({}, (posted := []).append)
     controls.learning = "fill"
     play(controls, played)
     assert posted == [{"cmd": "map", "control": learnt, "command": "fill"}]
 
 
 def test_what_was_down_before_it_was_mapped_is_still_released():
-    controls = MidiMap({}, (posted := []).append, songs=False)
+    controls = MidiMap({}, (posted := []).append)
     play(controls, "B0407F 902450")
     controls.mapped, controls.learning = mapped([]).mapped, "fill"
     assert (play(controls, "B04000 802400"), posted) == (["B04000", "802400"], [])

@@ -19,7 +19,7 @@ def played(timed_messages):
     """The events of a loop that gets to its inbox only when all these messages are waiting."""
     events, source = [], Source()
     with zmq.Context() as context, context.socket(zmq.PUB) as publisher:
-        loop = RealTimeLoop(Session(**OPTIONS), publisher, MidiMap({}, print, False), 0)
+        loop = RealTimeLoop(Session(**OPTIONS), publisher, MidiMap({}, print), 0)
         loop.outputs.listeners.append(lambda event, _: events.append(event))
         loop.begin()
         for time, message in timed_messages:

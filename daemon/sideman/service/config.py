@@ -1,10 +1,9 @@
 """The config file: options, songs, set lists and controls. docs/headless.md describes it."""
 
-import codecs
 import contextlib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import platformdirs
 
 from sideman import values
 from sideman.errors import SidemanError
-from sideman.formats.files import read_text, replacing
+from sideman.formats.files import read_text
 from sideman.protocol.commands import Request
 from sideman.protocol.daemon_options import DAEMON_OPTIONS, DaemonOptions
 from sideman.protocol.settings import OPTIONS, parse_options
@@ -95,12 +94,12 @@ def _config(path: Path, table: dict[str, Any]) -> Config:
     return Config(path, options, parse_options(anchored(music, folder)), songs, **rest)
 
 
-def _source(path: Path) -> str:
+def config_text(path: Path) -> str:
     """The file's text, with plain spaces for those that come from copying a web page."""
     return read_text(path).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _table(source: str) -> dict[str, Any]:
+def parse_toml(source: str) -> dict[str, Any]:
     """The parsed TOML. An error shows the line that it is about."""
     try:
         return tomllib.loads(source)
@@ -117,68 +116,8 @@ def load_config(path: Path | None) -> Config:
     if path is None and not default_config().exists():
         return Config(default_config())
     path = path or default_config()
-    source = _source(path)
+    source = config_text(path)
     try:
-        return _config(path, _options(_table(source)))
+        return _config(path, _options(parse_toml(source)))
     except (SidemanError, RecursionError) as error:
         raise SidemanError(f"{path}: {error}") from None
-
-
-def edited(path: Path, edit: Callable[[Any], object]) -> str:
-    """The text of the config as it is now, once `edit` has changed its TOML document.
-
-    The user's comments, layout, line ends and byte order mark stay.
-    """
-    import tomlkit
-
-    exists = path.exists()
-    source = _source(path) if exists else f"format = {FORMAT}\n"
-    stored = path.read_bytes() if exists else b""
-    try:
-        _table(source)  # for its plainer errors
-        edit(document := tomlkit.parse(source))
-        tomllib.loads(text := tomlkit.dumps(document))
-    except (SidemanError, ValueError, RecursionError) as error:
-        raise SidemanError(f"{path}: {error}") from None
-    mark = "\ufeff" if stored.startswith(codecs.BOM_UTF8) else ""
-    return mark + (text.replace("\n", "\r\n") if b"\r\n" in stored else text)
-
-
-def save_edit(path: Path, edit: Callable[[Any], object]) -> None:
-    """Change the config file, as `edited` does."""
-    _save(path, edited(path, edit))
-
-
-def with_control(path: Path, control: Control, command: str | None) -> str:
-    """The text of the config with that control's line added or changed, or with None removed."""
-
-    def edit(document: Any) -> None:
-        written = {"controls": document.unwrap().get("controls", {})}
-        names = checked_table(written, {"controls": _control_names})["controls"]
-        if command is not None:
-            document.setdefault("controls", {})[names.get(control, str(control))] = command
-        elif control in names:
-            del document["controls"][names[control]]
-
-    return edited(path, edit)
-
-
-def saved_controls(path: Path) -> dict[str, str]:
-    """The command line of each control in the config."""
-    controls: dict[str, str] = _table(_source(path)).get("controls", {}) if path.exists() else {}
-    return controls
-
-
-def _control_names(table: object) -> dict[Control, str]:
-    """Each control's name as the user wrote it."""
-    return {Control.parse(name): name for name in values.each_of(values.text)(table)}
-
-
-def save_control(path: Path, control: Control, command: str | None) -> None:
-    """Write one control into the config, or with None take it out."""
-    _save(path, with_control(path, control, command))
-
-
-def _save(path: Path, text: str) -> None:
-    with replacing(path) as partial_file:
-        partial_file.write_text(text, "utf-8", newline="")

@@ -71,9 +71,7 @@ class Daemon:
         self.control_at = self._server.endpoint
         self.events_at = publisher.get_string(zmq.LAST_ENDPOINT)
 
-        controls = MidiMap(
-            config.controls, self._server.post, bool(config.songs or config.setlists)
-        )
+        controls = MidiMap(config.controls, self._server.post, setlist.has_songs)
         self.loop = loop = RealTimeLoop(session, publisher, controls, options.echo_window / 1000)
         self._devices = Devices(stack, options, loop)
         warm_up(models)
@@ -85,10 +83,10 @@ class Daemon:
         set_up = SetUp(config.path, setlist, controls, self._devices)
         jobs = stack.enter_context(closing(JobRunner(options, config.path)))
         self._dispatcher = CommandDispatcher(
-            session, loop, controls, setlist, config.path, lyricist, recorder, set_up, jobs
+            session, loop, setlist, lyricist, recorder, set_up, jobs
         )
         stack.enter_context(closing(self._dispatcher))
-        self._dispatcher.use_link(wanted=session.settings.clock == "link")
+        self._dispatcher.match_link_to_clock()
         loop.report(recording=options.record, learning=None, **setlist.summary())
         self._dispatcher.report_registrations(None)
         self._dispatcher.revise()

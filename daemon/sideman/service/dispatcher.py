@@ -4,7 +4,6 @@ import logging
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -21,12 +20,11 @@ from sideman.protocol import commands
 from sideman.protocol.commands import Command, parse_request
 from sideman.protocol.events import Event, to_dict
 from sideman.protocol.settings import Settings, parse_options
-from sideman.service.config import save_control, with_control
 from sideman.service.inputs import Source
 from sideman.service.jobs import JobRunner
 from sideman.service.link import LinkSession
 from sideman.service.lyricist import Lyricist
-from sideman.service.midi_map import Control, MidiMap, requests_for
+from sideman.service.midi_map import Control
 from sideman.service.realtime import Action, RealTimeLoop
 from sideman.service.recorder import Recorder
 from sideman.service.registrations import Registrations
@@ -56,9 +54,7 @@ class CommandDispatcher:
 
     session: Session
     loop: RealTimeLoop
-    midi_map: MidiMap
     setlist: SetList
-    config_path: Path
     lyricist: Lyricist | None
     recorder: Recorder | None
     set_up: SetUp
@@ -85,21 +81,12 @@ class CommandDispatcher:
         log.debug("request %.200r", frames[:1])
         try:
             command = parse_request(request)
-            if isinstance(command, commands.Set):
-                command = commands.Set(self.setlist.library.resolve(command.changes))
             if isinstance(command, commands.Job):
                 return self._start(command, request)
             if isinstance(command, commands.LyricCommand):
                 return self._lyrics().obey(command)
             reply = self._obey(command) or {}
-            if (
-                self.lyricist
-                and isinstance(command, commands.Set)
-                and FACTS.keys() & command.changes
-            ):
-                self.lyricist.follow_settings()
-            sets_song = isinstance(command, commands.Set) and {"song", "chart"} & {*command.changes}
-            if sets_song or isinstance(command, _REVISING):
+            if isinstance(command, _REVISING):
                 self.revise()
             return {"ok": True, **reply}
         except TimeoutError:
@@ -193,15 +180,12 @@ class CommandDispatcher:
                 self.registrations.remove(name)
                 self.report_registrations(None)
             case commands.Learn(line):
-                self._learn(line)
+                self.set_up.learn(line)
+                self.loop.report(learning=line)
             case commands.Map(control, line):
                 self._map(Control.parse(control), line)
-            case commands.Set({"clock": clock}):
-                self.use_link(wanted=clock == "link" or self._link is not None)
-                try:
-                    self._perform(lambda session: session.obey(command))
-                finally:
-                    self.use_link(wanted=self.session.settings.clock == "link")
+            case commands.Set(changes):
+                self._set(self.setlist.library.resolve(changes))
             case _:
                 self._perform(lambda session: session.obey(command))
         return None
@@ -210,8 +194,11 @@ class CommandDispatcher:
         """Tell clients the registrations, and the one that was last stored or recalled."""
         self.loop.report(registrations=self.registrations.names(), registration=latest)
 
-    def use_link(self, *, wanted: bool) -> None:
-        """Join or leave the Ableton Link session."""
+    def match_link_to_clock(self) -> None:
+        """Be in the Ableton Link session if that is the band's clock, and else not."""
+        self._use_link(wanted=self.session.settings.clock == "link")
+
+    def _use_link(self, *, wanted: bool) -> None:
         if wanted and self._link is None:
             self._link = LinkSession(self.session, self.loop)
         elif self._link and not wanted:
@@ -219,10 +206,22 @@ class CommandDispatcher:
             self._link = None
 
     def close(self) -> None:
-        self.use_link(wanted=False)
+        self._use_link(wanted=False)
 
     def _perform(self, action: Action) -> Any:
         return self.loop.submit(action).result(_PATIENCE)
+
+    def _set(self, changes: dict[str, Any]) -> None:
+        if changes.get("clock") == "link":  # first, since it may not be installed
+            self._use_link(wanted=True)
+        try:
+            self._perform(lambda session: session.obey(commands.Set(changes)))
+        finally:
+            self.match_link_to_clock()
+        if self.lyricist and FACTS.keys() & changes:
+            self.lyricist.follow_settings()
+        if "song" in changes or "chart" in changes:
+            self.revise()
 
     def _status(self) -> Reply:
         lyrics = self.lyricist.latest if self.lyricist else []
@@ -257,6 +256,7 @@ class CommandDispatcher:
     def _load(self, settings: Settings) -> None:
         """Fall silent, and take up a song's settings."""
         self._perform(lambda session: session.load(settings))
+        self.match_link_to_clock()
         if self.lyricist:
             self.lyricist.new_song(self.setlist.summary()["song"])
         if self.recorder:
@@ -273,23 +273,11 @@ class CommandDispatcher:
         except (SidemanError, OSError) as error:
             self.loop.reporter.fault("a restart will not find this song", error)
 
-    def _learn(self, line: str | None) -> None:
-        """Wait for a control to give that command to. With None, stop waiting."""
-        if line is not None:
-            requests_for(line, self.config_path.parent)
-            with_control(self.config_path, Control("cc", 0), line)  # refuse a broken config now
-        self.midi_map.learning = line
-        self.loop.report(learning=line)
-
     def _map(self, control: Control, line: str) -> None:
-        self.midi_map.mapped[control] = requests_for(line, self.config_path.parent)
-        self._learn(None)
         try:
-            save_control(self.config_path, control, line)
-        except (SidemanError, OSError) as error:
-            raise SidemanError(
-                f"{control} is {line} until Sideman stops, but cannot be saved: {explain(error)}"
-            ) from None
+            self.set_up.map(control, line)
+        finally:
+            self.loop.report(learning=self.set_up.midi_map.learning)
         self.loop.reporter.tell(f"{control} is now {line}")
 
 

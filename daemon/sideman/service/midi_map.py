@@ -115,16 +115,19 @@ class _Switch:
 class MidiMap:
     """Turns controls into requests, and gives them to `post`.
 
-    It runs on the real-time thread, so it only looks them up. With `songs`, a program change
-    chooses a song.
+    It runs on the real-time thread, so it only looks them up. While `has_songs` says so, a
+    program change chooses a song.
     """
 
     def __init__(
-        self, mapped: Mapping[Control, list[Request]], post: Callable[[Request], None], songs: bool
+        self,
+        mapped: Mapping[Control, list[Request]],
+        post: Callable[[Request], None],
+        has_songs: Callable[[], bool] = lambda: False,
     ) -> None:
         self.mapped = dict(mapped)
         self.learning: str | None = None  # the command for the next control that moves
-        self._post, self._songs = post, songs
+        self._post, self._has_songs = post, has_songs
         self._switches: dict[Control, _Switch] = defaultdict(_Switch)
         self._knobs: dict[Control, Request] = {}  # the last request of each
         self._music = midi.Held()  # what went to the music, and so must be released there
@@ -140,7 +143,7 @@ class MidiMap:
 
     def _takes(self, message: Message, time: float) -> bool:
         kind, channel = message[0] & 0xF0, (message[0] & 0x0F) + 1
-        if kind == midi.PROGRAM and self._songs:
+        if kind == midi.PROGRAM and self._has_songs():
             self._choose_song(message[1] + 1, channel, time)
             return True
         if kind == midi.CONTROL and message[1] < midi.ALL_SOUND_OFF:

@@ -83,6 +83,10 @@ class SetList:
         self._number = 0
         self.settings = self._general  # the chosen song's, once there is one
 
+    def has_songs(self) -> bool:
+        """Whether any song has a number just now. Any thread may ask."""
+        return bool(self._order)
+
     def choose(self, name: str | None = None, number: int | None = None) -> Settings:
         """Go to a song by its name, or by its number in the set list, and return its settings."""
         if name is not None:

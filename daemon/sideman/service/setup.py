@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from sideman import values
-from sideman.errors import SidemanError
+from sideman.errors import SidemanError, explain
 from sideman.protocol.daemon_options import Input
 from sideman.protocol.words import option_name
-from sideman.service.config import save_control, save_edit, saved_controls
+from sideman.service.config_edits import save_control, save_edit, saved_controls, with_control
 from sideman.service.devices import Devices
-from sideman.service.midi_map import Control, MidiMap
+from sideman.service.midi_map import Control, MidiMap, requests_for
 from sideman.service.setlist import SetList, bundled_parts
 
 _LONGEST_NAME, _MOST_SONGS = 60, 500  # of a set list
@@ -64,7 +64,26 @@ class SetUp:
             chosen["out"] = outputs
         save_edit(self.config, lambda document: document.update(chosen))
 
+    def learn(self, line: str | None) -> None:
+        """Wait for a control to give that command line to. With None, stop waiting."""
+        if line is not None:
+            requests_for(line, self.config.parent)
+            with_control(self.config, Control("cc", 0), line)  # refuse a broken config now
+        self.midi_map.learning = line
+
+    def map(self, control: Control, line: str) -> None:
+        """Give a control that command line, which ends any wait for one."""
+        self.midi_map.mapped[control] = requests_for(line, self.config.parent)
+        self.midi_map.learning = None
+        try:
+            save_control(self.config, control, line)
+        except (SidemanError, OSError) as error:
+            raise SidemanError(
+                f"{control} is {line} until Sideman stops, but cannot be saved: {explain(error)}"
+            ) from None
+
     def unmap(self, control: Control) -> None:
+        """Give a control back to the music."""
         if control not in self.midi_map.mapped:
             raise SidemanError(f"{control} has no command")
         save_control(self.config, control, None)
