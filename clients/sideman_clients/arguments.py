@@ -1,7 +1,9 @@
 """The command line. It imports nothing heavy, so that `--help` and `ctl` start at once."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,6 +13,7 @@ from sideman.models.registry import TRAINABLE
 from sideman.music.style import GROOVES
 from sideman.protocol.commands import COMMANDS
 from sideman.protocol.daemon_options import DAEMON_OPTIONS
+from sideman.protocol.options import Option
 from sideman.protocol.settings import OPTIONS, Settings, parse_options
 from sideman.protocol.words import mixer_table
 
@@ -58,13 +61,29 @@ _MODEL_OPTIONS = ("models", "provider")
 Parser = argparse.ArgumentParser
 
 
+def _flags(name: str, option: Option) -> list[str]:
+    return ["--" + each.replace("_", "-") for each in (name, *option.aliases)]
+
+
+_SWITCHES = {  # the flags that may stand alone, for "on"
+    flag
+    for name, option in (OPTIONS | DAEMON_OPTIONS).items()
+    if option.metavar.startswith("on|")
+    for flag in _flags(name, option)
+}
+
+
 class _Parser(Parser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\n")
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """As argparse does, but names may follow an option, as in `songs show --json FILE`."""
-        arguments, rest = self.parse_known_args(args, namespace)
+        """As argparse does, but a name or a file may follow a switch, as in `--guide FILE`."""
+        words = sys.argv[1:] if args is None else list(args)
+        for at, (word, following) in enumerate(pairwise(words.copy())):
+            if word in _SWITCHES and "." in following:  # or it would be the switch's value
+                words[at] = f"{word}=on"
+        arguments, rest = self.parse_known_args(words, namespace)
         if "names" in arguments and not any(word.startswith("-") for word in rest):
             arguments.names = [*arguments.names, *rest]
         elif rest:
@@ -103,9 +122,9 @@ def _add(parser: Parser, *names: str, title: str = "") -> None:
     group = parser.add_argument_group(title) if title else parser
     for name in names:
         option = OPTIONS.get(name) or DAEMON_OPTIONS[name]
-        flags = ["--" + each.replace("_", "-") for each in (name, *option.aliases)]
+        flags = _flags(name, option)
         usage: dict[str, Any] = {"action": "append"} if option.repeats else {}
-        if option.metavar.startswith("on|"):  # a switch that may stand alone
+        if flags[0] in _SWITCHES:
             usage = {"nargs": "?", "const": "on"}
         group.add_argument(*flags, metavar=option.metavar, help=option.help, **usage)
 
@@ -234,7 +253,7 @@ def _takes(parser: Parser) -> None:
         "action", nargs="?", choices=("list", "keep", "export", "song"), default="list"
     )
     parser.add_argument("take", nargs="?", default="last", help="its name or file (default last)")
-    _output(parser, "FILE", ".mid, or .txt for a chord sheet (default: both, named as the take)")
+    _output(parser, "FILE", ".mid, .wav, .pdf, or .txt for a chord sheet (default: .mid and .txt)")
     _config(parser)
     parser.add_argument("--title", help="song: its name in the library (default: the take's)")
     _add(parser, "takes", "songs")

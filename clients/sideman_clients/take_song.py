@@ -26,7 +26,7 @@ from sideman.music.meter import Meter
 from sideman.music.song import Song
 from sideman.music.sung_lines import sung_notes, with_words
 from sideman.protocol.events import BeatEvent, Event, InputEvent, StateEvent
-from sideman_clients.take_export import TakeBar, bars_in
+from sideman_clients.take_chart import TakeBar, bars_in
 
 # The ways to divide a beat, with what each costs in beats of error: the plainer ones win.
 _SIMPLE_GRIDS = {1: 0.0, 2: 0.02, 4: 0.1, 3: 0.1}
@@ -214,6 +214,5 @@ def _with_opening_chords(bars: list[Bar]) -> list[Bar]:
         return bars
     opening = Song.from_bars([bar._replace(chords=()) for bar in bars[: count + 8]])
     found = with_chords(opening).written
-    return [bar._replace(chords=found[at].chords) for at, bar in enumerate(bars[:count])] + bars[
-        count:
-    ]
+    mended = [bar._replace(chords=found[at].chords) for at, bar in enumerate(bars[:count])]
+    return mended + bars[count:]

@@ -17,6 +17,7 @@ from sideman.models.store import SHIPPED
 from sideman.music.meter import Meter
 from sideman.music.timeline import Timeline
 from sideman.service.synth import Synth
+from sideman_clients.arguments import build_parser
 from sideman_clients.cli import main
 
 
@@ -132,6 +133,12 @@ def test_lyrics_are_written_as_text_in_stanzas(song, capsys):
     written = song.with_name("words.txt").read_text()
     assert written == capsys.readouterr().out
     assert [len(stanza.splitlines()) for stanza in written.split("\n\n")] == [4, 2]
+
+
+def test_a_file_may_follow_a_switch():
+    arguments = build_parser().parse_args(["accompany", "--guide", "a.mid", "-o", "b.mid"])
+    assert (arguments.guide, [path.name for path in arguments.files]) == ("on", ["a.mid"])
+    assert build_parser().parse_args(["lyrics", "--chorus", "off", "a.mid"]).chorus == "off"
 
 
 def test_a_plot_is_drawn(song):

@@ -213,6 +213,8 @@ def test_a_released_take_opens_whole_and_exports():
     for event, line in zip(read_events(Path("take.take")), lines, strict=True):
         assert line.items() <= json.loads(to_json(event)).items()
     assert main(["takes", "export", "take.take"]) == 0
+    assert main(["takes", "export", "take.take", "-o", "song.cho"]) == 0
+    assert Path("song.cho").read_text().startswith("{title: take}")
     played = [bytes(line["bytes"]) for line in lines if line["type"] == "input"]
     assert [m for _, m in tracks_of("take.mid")["player"] if m[0] < 0xF0] == played
     assert not left_sounding(m.bytes() for m in mido.MidiFile("take.mid") if not m.is_meta)

@@ -16,7 +16,7 @@ def _lines(latest: dict[str, Event]) -> list[str]:
     marks = " ".join("#" if state["playing"] and at == state["count"] else "." for at in beats)
     coming = " ".join(chord["symbol"] for chord in latest.get("plan", {}).get("chords", ()))
     doing = f"{state['transport']}, recording" if state["recording"] else state["transport"]
-    title = state["song"] or (state["place"] or {}).get("title")
+    title = (state["place"] or {}).get("title") or state["song"]
     parts = (
         f"{name} {'muted' if p['mute'] else p['volume']}" for name, p in state["parts"].items()
     )

@@ -18,12 +18,12 @@ def serve(options: str, config: str, niceness: str) -> None:
     from sideman.errors import SidemanError, explain
     from sideman.protocol.commands import parse_request
     from sideman.protocol.daemon_options import DaemonOptions
-    from sideman_clients.jobs.workshop import Workshop
+    from sideman_clients.jobs.handler import JobHandler
 
-    workshop = Workshop(DaemonOptions.of(json.loads(options)), Path(config))
+    handler = JobHandler(DaemonOptions.of(json.loads(options)), Path(config))
     for line in sys.stdin.buffer:
         try:
-            reply = {"ok": True, **workshop.carry_out(parse_request(json.loads(line)))}
+            reply = {"ok": True, **handler.carry_out(parse_request(json.loads(line)))}
         except Exception as error:
             if not isinstance(error, SidemanError | OSError):
                 traceback.print_exc()

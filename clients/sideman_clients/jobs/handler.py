@@ -22,8 +22,8 @@ from sideman_clients.jobs import songs, takes
 Reply = dict[str, Any]
 
 
-class Workshop:
-    """The library and the takes of one daemon."""
+class JobHandler:
+    """Carries out jobs on the library and the takes of one daemon."""
 
     def __init__(self, options: DaemonOptions, config: Path) -> None:
         self._options, self._config = options, config
@@ -62,9 +62,13 @@ class Workshop:
             case commands.Rename(take, name):
                 return {"take": store.rename(store.inside(take), name).stem}
             case commands.Transcribe(take, title):
-                return songs.add(library, [takes.as_song(store.inside(take), title)])
+                from sideman_clients.take_export import song_of_take
+
+                return songs.add(library, [song_of_take(store.inside(take), title)])
             case commands.Render(take, path):
-                takes.render(store.inside(take), path, self._options.sound_font)
+                from sideman_clients.take_export import export_take
+
+                export_take(store.inside(take), path, self._options.sound_font)
             case commands.Drafts() | commands.SaveLyric() | commands.ExportLyric():
                 from sideman_clients.jobs import lyrics
 
