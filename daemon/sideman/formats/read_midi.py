@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,15 +20,6 @@ from sideman.music.timeline import Timeline
 
 LARGEST_FILE = 50_000_000  # bytes
 _DEFAULT_QUARTER = 0.5  # seconds
-
-# What a track's name, in lower case with no accents, adds to its claim to be the melody.
-_MELODY_NAMES = {
-    r"melod(?!ic|eon)|мелоди|μελωδ|旋律|メロ|멜로디|player": 22,
-    r"vocal|vokal|\bvox\b|\bvo(z|ce|ix)\b|gesang|\bzang\b|\bchant\b|\bcant(o|us)\b|sopran|\btune\b"
-    r"|вокал|ホーカル": 16,
-    r"voice|stimme|\blead\b": 10,
-}
-_SECOND_LINE = re.compile(r"counter|contre|contra|gegen|back|\bbg|harmon|echo|副|对|対")
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,37 +161,3 @@ def _voices(tracks: Sequence[Sequence[TickedMessage]]) -> Iterator[Voice]:
         name, port = _name(tracks[track]), ports[track]
         rows = np.array(notes, np.int64)
         yield Voice(name, track, port, channel, program, is_drum, rows, controls[port, channel])
-
-
-def plain_name(voice: Voice) -> str:
-    """The voice's name in lower case, with no accents, and with spaces for underscores."""
-    letters = unicodedata.normalize("NFKD", voice.name.casefold().replace("_", " "))
-    return unicodedata.normalize("NFC", "".join(c for c in letters if not unicodedata.combining(c)))
-
-
-def melody_claim(voice: Voice) -> int:
-    """How strongly the voice's name says that it is the melody. 0 is not at all."""
-    name = plain_name(voice)
-    claims = (claim for pattern, claim in _MELODY_NAMES.items() if re.search(pattern, name))
-    return 0 if _SECOND_LINE.search(name) else max(claims, default=0)
-
-
-def _singability(voice: Voice, most_notes: int) -> float:
-    """A score for a line that could be sung: one note at a time, mostly by step, within a voice's
-    range, and there for much of the song."""
-    times, _, pitches, _ = voice.notes.T
-    single = len(np.unique(times)) / len(times)
-    low, middle, high = np.percentile(pitches, [5, 50, 95])
-    height = min(middle, 68) / 12 - max(middle - 80, 0) / 12
-    width = max(high - low - 16, 0) / 12
-    stepwise = np.count_nonzero(abs(np.diff(pitches)) <= 4) / len(times)
-    variety = min(len(np.unique(pitches)), 8) / 8
-    presence = min(3 * len(times) / most_notes, 1)
-    return float(3 * single + 1.5 * height - width + 2 * stepwise + 2 * variety + 2 * presence)
-
-
-def melody_among(voices: Sequence[Voice]) -> int:
-    """The index of the voice that is named as the melody, or else is most like one."""
-    most_notes = max(len(voice.notes) for voice in voices)
-    scores = [melody_claim(voice) + _singability(voice, most_notes) for voice in voices]
-    return scores.index(max(scores))

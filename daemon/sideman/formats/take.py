@@ -1,5 +1,6 @@
 """A performance: what the band is to hear of it, and the player's music to write out again."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
@@ -8,7 +9,8 @@ from typing import NamedTuple
 
 from sideman.errors import SidemanError
 from sideman.formats import smf
-from sideman.formats.read_midi import MidiFile, Voice, melody_among, plain_name, port_of, read_midi
+from sideman.formats.melody_voice import melody_among, plain_name
+from sideman.formats.read_midi import MidiFile, Voice, port_of, read_midi
 from sideman.formats.smf import TickedMessage
 from sideman.formats.write_midi import TICKS, Track
 from sideman.lazy import np
@@ -150,7 +152,7 @@ def _music(file: MidiFile, kept: Sequence[Voice], lead: Voice) -> PlayerMusic:
         [_timed(track, file) for track in ordered],
         1 + list(tracks).index(lead.track),
         frozenset(voice.channel for voice in file.voices if voice.is_drum),
-        file.ticks * -(-TICKS // file.ticks),
+        file.ticks * math.ceil(TICKS / file.ticks),
     )
 
 

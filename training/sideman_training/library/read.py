@@ -10,6 +10,7 @@ import numpy as np
 from sideman.errors import SidemanError
 from sideman.formats import read_midi
 from sideman.formats.files import read_text
+from sideman.formats.melody_voice import melody_among
 from sideman.formats.readers import score as readers
 from sideman.formats.readers.midi import syllables_of
 from sideman.formats.songs import text_of
@@ -92,7 +93,7 @@ def _midi(path: Path) -> Iterator[Score]:
     drums = np.vstack([np.zeros((0, 4)), *(v.notes / unit for v in file.voices if v.is_drum)])
     everything = np.vstack([*tracks, drums])
     bar_map = _midi_bars(file.timeline, everything, _beat_shift(everything) if tracks else 0)
-    melody = read_midi.melody_among(pitched) if pitched else 0
+    melody = melody_among(pitched) if pitched else 0
     lyrics = [(tick / file.ticks, text) for tick, text in file.words]
     verses = [on_their_notes(_syllables(lyrics), tracks[melody][:, :3], bar_map)] if tracks else []
     bpm = float(np.median([60 / seconds for _, seconds in file.timeline.tempos]))

@@ -10,7 +10,8 @@ import numpy as np
 
 from sideman.errors import SidemanError
 from sideman.formats import smf
-from sideman.formats.read_midi import MidiFile, Voice, melody_among, read_midi
+from sideman.formats.melody_voice import melody_among
+from sideman.formats.read_midi import MidiFile, Voice, read_midi
 from sideman.formats.readers.midi_rhythm import TOGETHER, Timing, as_written, timing_of
 from sideman.formats.readers.score import Score, bar_between, beats_a_minute, notes_in_bars
 from sideman.formats.readers.words import OFF_THE_BEAT, READING, plain, section_name
