@@ -10,52 +10,61 @@ from sideman.band.context import BeatContext
 from sideman.compose.composition import CompositionRequest, Note
 from sideman.models.store import Models
 from sideman.music.chords import Chord
+from sideman.music.keys import Key
 
 VOICES = ("soprano", "alto", "tenor", "bass")
 _PHRASE = 8  # beats, or the whole bars nearest to that
 _STILL = 2  # beats that the soprano may stay on one pitch
+_MARGIN = 2  # semitones that the soprano keeps from the ends of its range
+_CLOSE_CHANCES = (0.45, 0.25, 0.3)  # half, full and in the relative key
+# What is added to the network's log odds for a soprano's pitch
+_OUT_OF_SCALE, _OUT_OF_CHORD, _OUT_OF_RANGE, _STAYING = -6.0, -50.0, -1e4, -4.0
 
 
-def _cadence(request: CompositionRequest, phrases_left: int) -> tuple[Chord, Chord]:
-    """The two chords that end a phrase: a full close for the last, and else perhaps a half close
-    or one in the relative key."""
+def _cadence(request: CompositionRequest, *, is_last: bool) -> tuple[Chord, Chord]:
+    """The two chords that end a phrase: a half close, a full one, or one in the relative key."""
     key = request.key
-    dominant = Chord(7, "", 7).transposed(key.tonic)
-    relative = Chord(0, "m" * (not key.minor), 0).transposed(key.tonic + (3 if key.minor else 9))
-    towards = Chord(7, "", 7).transposed(relative.root)
-    options = [(key.home, dominant), (dominant, key.home), (towards, relative)]
-    return options[1 if phrases_left == 0 else int(request.random.choice(3, p=[0.45, 0.25, 0.3]))]
+    relative = Key.from_signature(key.signature, minor=not key.minor)
+    full = _dominant(key), key.home
+    if is_last:
+        return full
+    closes = [(key.home, _dominant(key)), full, (_dominant(relative), relative.home)]
+    return closes[int(request.random.choice(len(closes), p=_CLOSE_CHANCES))]
+
+
+def _dominant(key: Key) -> Chord:
+    return Chord(7, "", 7).transposed(key.tonic)
 
 
 def _plan(request: CompositionRequest) -> tuple[dict[int, Chord], set[int]]:
     """The beats whose chords are set, and those through which a phrase's last chord is held."""
     size = request.meter.beats
-    length, pause = size * max(round(_PHRASE / size), 1), 3 if size % 3 == 0 and size > 2 else 2
+    length = size * max(round(_PHRASE / size), 1)
+    pause = 3 if size % 3 == 0 else 2  # beats
     chords, held = {0: request.key.home}, set[int]()
-    for left, end in enumerate(range(request.beats, pause, -length)):
-        chords[end - pause - 1], chords[end - pause] = _cadence(request, left)
-        held |= set(range(end - pause, end))
+    for end in range(request.beats, pause, -length):
+        arrival = end - pause
+        chords[arrival - 1], chords[arrival] = _cadence(request, is_last=end == request.beats)
+        held.update(range(arrival, end))
     return chords, held
 
 
 def _soprano(choir: Choir, context: BeatContext, sung: list[list[int]], *, last: bool) -> int:
+    """The soprano's next pitch: the tonic if it is the last, or else one of the chord or scale."""
     assert context.key
-    tones = (
-        [context.key.tonic]
-        if last
-        else context.chord.notes
-        if context.chord
-        else list(context.scale)
-    )
+    if last:
+        tones = [context.key.tonic]
+    else:
+        tones = list(context.chord.notes if context.chord else context.scale)
     pitches = token_pitches()
-    costs = -np.where(np.isin(pitches % 12, tones), 0.0, 50.0 if context.chord else 6.0)
-    costs[(SOPRANO_RANGE[0] + 2 > pitches) | (SOPRANO_RANGE[1] - 2 < pitches)] = -1e4
-    if (
-        len(lately := {step[0] for step in sung[-_STILL * SIXTEENTHS :]}) == 1
-        and len(sung) > SIXTEENTHS
-    ):
-        costs[lately.pop() == pitches] -= 4
-    return choir.choose(0, costs)
+    outside = _OUT_OF_CHORD if context.chord else _OUT_OF_SCALE
+    biases = np.where(np.isin(pitches % 12, tones), 0.0, outside)
+    lowest, highest = SOPRANO_RANGE
+    biases[(pitches < lowest + _MARGIN) | (pitches > highest - _MARGIN)] = _OUT_OF_RANGE
+    lately = {step[0] for step in sung[-_STILL * SIXTEENTHS :]}
+    if len(lately) == 1 and len(sung) > SIXTEENTHS:
+        biases[pitches == lately.pop()] += _STAYING
+    return choir.choose(0, biases)
 
 
 def chorale(
@@ -71,17 +80,18 @@ def chorale(
         given = opening[step] if step < len(opening) else ()
         context = BeatContext(key=request.key, chord=None if given else chords.get(beat))
         choir.on_root = beat > 0
-        rests = beat in held and (part or beat not in chords)
+        # The voices move in eighths, and no faster than a chord that is set.
+        between_eighths = part % 2 == 1
+        if given:
+            stays = between_eighths and given[0] == sung[-1][0]
+        else:
+            stays = between_eighths or (part > 0 if beat in chords else beat in held)
         if len(given) >= len(VOICES):
             choir.repeat(pitches := [*given[:3], given[-1]])
-        elif sung and (
-            given[0] == sung[-1][0] and part % 2
-            if given
-            else part % 2 or rests or (part and context.chord)
-        ):
+        elif stays:
             pitches = sung[-1]
         else:
-            last = beat in held and beat + 1 > max(chords)
+            last = beat in held and beat >= max(chords)
             soprano = given[0] if given else _soprano(choir, context, sung, last=last)
             pitches = [soprano, *choir.sing(context, soprano, in_chord=True)]
         sung.append(pitches)

@@ -192,15 +192,8 @@ class SongLibrary:
             if stored and chart_text(stored) == text:
                 return self.files.path(entry.id)
             if stored and chart_text(replace(stored, title=versions[0].title)) in charts:
-                path = self.files.path(entry.id)
-                with replacing(unused_path(self.files.removed / path.name)) as partial:
-                    partial.write_bytes(path.read_bytes())
-                break
-        else:
-            path = unused_path(self.folder / (file_stem(song.title) + SUFFIX))
-        with replacing(path) as partial:
-            partial.write_text(text, "utf-8")
-        return path
+                return self._save(text, song.title, in_place_of=entry)
+        return self._save(text, song.title)
 
     def write(self, text: str, name: str | None = None) -> Song:
         """Save a chart as it was typed, in place of the song `name` if it keeps that title.
@@ -210,15 +203,24 @@ class SongLibrary:
         song, old = parse_chart(text, "the chart"), self.find(name) if name else None
         if not song.title:
             raise SidemanError("the chart needs a title, as in the line Title: My Song")
-        if old and not old.in_songbook and old.folded == folded(song.title):
-            path = self.files.path(old.id)
+        is_same = old and not old.in_songbook and old.folded == folded(song.title)
+        self._save(text, song.title, in_place_of=old if is_same else None)
+        return song
+
+    def _save(self, text: str, title: str, *, in_place_of: Entry | None = None) -> Path:
+        """Write a chart to a new file, or over a song's once that is among the removed songs."""
+        if in_place_of:
+            path = self.files.path(in_place_of.id)
             with replacing(unused_path(self.files.removed / path.name)) as partial:
                 partial.write_bytes(path.read_bytes())
         else:
-            path = unused_path(self.folder / (file_stem(song.title) + SUFFIX))
+            path = self._new_path(title)
         with replacing(path) as partial:
             partial.write_text(text, "utf-8")
-        return song
+        return path
+
+    def _new_path(self, title: str) -> Path:
+        return unused_path(self.folder / (file_stem(title) + SUFFIX))
 
     def remove(self, name: str) -> Entry:
         """Put the song where `restore` can get it back."""
@@ -244,7 +246,7 @@ class SongLibrary:
         if entry.in_songbook:
             (files.hidden / path.name).unlink()
         else:
-            path.rename(unused_path(self.folder / (file_stem(entry.title) + SUFFIX)))
+            path.rename(self._new_path(entry.title))
         return entry
 
 
