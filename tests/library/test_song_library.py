@@ -10,10 +10,14 @@ from live import in_process, play, wait_for
 from playing import TWINKLE, Rehearsal, tune
 from sideman import Session, Settings, SidemanError
 from sideman.formats.chart import parse_chart
+from sideman.formats.songs import read_song
+from sideman.formats.write_midi import write_midi
 from sideman.library import song_files
 from sideman.library.new_songs import NewSong
 from sideman.library.song_names import file_stem, folded
 from sideman.library.songs import SongLibrary
+from sideman.music.meter import Meter
+from sideman.music.timeline import Timeline
 from sideman.service import song_watcher
 from sideman.service.config import load_config
 from sideman.service.setlist import SetList
@@ -43,6 +47,22 @@ def test_a_folder_is_added_past_a_bad_file_and_only_once(sideman, library):
     assert names(library) == ["Café Waltz", "Twinkle, Twinkle", "Words"]
     again = sideman("songs", "add", "mine/more", "mine/words.cho", *library.folder.iterdir())
     assert "0 added, 4 there already" in again
+
+
+def test_a_freely_played_recording_gets_the_bars_of_its_music(sideman, library):
+    grace = read_song(Path(song_files.__file__).parents[1] / "songbook" / "amazing-grace.chart")
+    beat = 60 / 88
+    keys = [(3 + beat * note.beat, [0x90, note.pitch, 80]) for note in grace.melody]
+    lifts = [(3 + beat * (n.beat + 0.9 * n.length), [0x80, n.pitch, 0]) for n in grace.melody]
+    write_midi(Path("mine.mid"), Timeline([(0, 0.5)], [(0, Meter())]), {"keys": keys + lifts})
+    assert "the band found the beat" in sideman("songs", "add", "mine.mid")
+    song = library.song("mine")
+    assert (song.meter, song.tempo, song.has_chords) == (
+        Meter(3, 4),
+        pytest.approx(88, abs=2),
+        True,
+    )
+    assert [note.beat for note in song.melody] == [note.beat for note in grace.melody]
 
 
 def test_what_was_assumed_is_said(sideman, library):

@@ -14,7 +14,7 @@ from sideman.errors import SidemanError, explain
 from sideman.formats.chart import chart_text
 from sideman.formats.files import check_output, unused_path
 from sideman.formats.readers.words import READING, plain
-from sideman.formats.songs import is_link, read_songs
+from sideman.formats.songs import is_link
 from sideman.formats.writers import EXPORT_SUFFIXES, format_of, write_song
 from sideman.library.new_songs import NewSong
 from sideman.library.song_files import scan_folder
@@ -25,7 +25,7 @@ from sideman.music.song import Song
 from sideman.service.config import load_config
 from sideman_clients.loading import library_of
 from sideman_clients.progress import with_progress
-from sideman_clients.song_import import new_songs_in, with_any_chords
+from sideman_clients.song_import import new_songs_in, songs_in, with_any_chords
 
 _MOST_STRAYS = 5  # that are named
 
@@ -174,7 +174,7 @@ def _export(library: SongLibrary, name: str, output: Path | None, problems: _Pro
     format_of(output)
     source = _source_named(library, name)
     check_output(output, inputs=[Path(source)])
-    found = list(read_songs(source))
+    found = list(songs_in(source))
     for song in problems.good(found):
         titled = output.with_stem(f"{output.stem}-{file_stem(song.title)}")
         write_song(song, path := output if len(found) == 1 else unused_path(titled))
@@ -202,6 +202,6 @@ def main(arguments: Namespace) -> int:
         case "export":
             _export(library, name, arguments.output, problems)
         case "show":
-            found = read_songs(_source_named(library, name))
+            found = songs_in(_source_named(library, name))
             _show(problems.good(found), as_json=arguments.json)
     return min(problems.count, 1)

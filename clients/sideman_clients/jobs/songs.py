@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from sideman.errors import SidemanError, explain
-from sideman.formats.songs import read_songs
 from sideman.library.new_songs import NewSong
 from sideman.library.song_files import Entry, SongFiles
 from sideman.library.song_names import folded, suggestions
 from sideman.library.songs import Listing, SongLibrary
 from sideman.music.song import Song
-from sideman_clients.song_import import new_songs
+from sideman_clients.song_import import new_songs, songs_in
 
 _MOST_SHOWN = 100  # songs, titles or problems in one reply
 _MOST_READ = 5  # files that the catalog lacks, in one search
@@ -88,7 +87,7 @@ def add_file(library: SongLibrary, path: Path) -> dict[str, Any]:
             SidemanError(str(song).replace(str(path), path.name))
             if isinstance(song, SidemanError)
             else song
-            for song in read_songs(path)
+            for song in songs_in(path)
         ),
     )
 

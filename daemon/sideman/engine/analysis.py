@@ -35,11 +35,7 @@ def with_chords(song: Song, models: Models | None = None) -> Song:
     others = sum(len(bar.accompaniment) for bar in song.written)
     if song.has_chords or not tune + others:
         return song
-    if len(song.written) > MOST_BARS or tune + others > MOST_NOTES:
-        raise SidemanError(
-            f"{song.title} has no chords, and is over the limit for finding them: "
-            f"{MOST_BARS:,} bars or {MOST_NOTES:,} notes"
-        )
+    check_size(song)
     is_score = others > tune / 4
     # A melody is played twice, since the second time the harmony knows where it goes.
     played = song.written if is_score else song.written * 2
@@ -73,6 +69,16 @@ def with_chords(song: Song, models: Models | None = None) -> Song:
     how = "analysed from its notes" if is_score else "guessed from its melody"
     reading = (READING, f"The file has no chords, so these were {how}.")
     return replace(song, written=tuple(bars), about=(*song.about, reading))
+
+
+def check_size(song: Song) -> None:
+    """Refuse a song that is too long for the band to find its chords."""
+    notes = sum(len(bar.notes) + len(bar.accompaniment) for bar in song.written)
+    if len(song.written) > MOST_BARS or notes > MOST_NOTES:
+        raise SidemanError(
+            f"{song.title} has no chords, and is over the limit for finding them: "
+            f"{MOST_BARS:,} bars or {MOST_NOTES:,} notes"
+        )
 
 
 def _laid_out(bars: tuple[Bar, ...], bpm: float) -> tuple[list[float], Timeline]:
@@ -134,6 +140,3 @@ def _changes(sounding: list[Chord], step: int, key: Key | None) -> tuple[Change,
         if before is None or before.triad != triad:
             changes.append((at / len(_LOOKS), Chord(*chord).spelt(key)))
     return tuple(changes)
-
-
-PASSES, STEP = 2, 2
