@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from browsing import SIZES, VIEWS, Network, serving
 from live import in_process, keyboard, wait_for
+from sff import style_bytes, trio
 from sideman_clients.bench.rig import daemon
 
 NO_NETWORK = [
@@ -258,6 +259,23 @@ def test_a_songwriter_shapes_saves_and_downloads_words_for_a_song(visit, tmp_pat
         shows(page, "#writer", "Saved in Last Train")
         go(page, "Chart")
         shows(page, ".words", "Café")
+
+
+DROP = """([name, bytes]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def test_a_dropped_song_and_a_dropped_style_can_be_chosen(visit, tmp_path):
+    with on_stage(visit, songs=tmp_path) as (band, page):
+        page.evaluate(DROP, ["My Trio.STY", [*style_bytes({"Main A": trio()})]])
+        press(page, "Use it")
+        wait_for(lambda: "trio" in band.client.status()["style"].lower())
+        page.evaluate(DROP, ["mine.cho", [*"{title: Café}\n[C]la [G]la".encode()]])
+        press(page, "Open")
+        shows(page, "#song", "Café")
 
 
 def test_a_cut_connection_shows_soon_and_mends_itself_as_does_a_restart(visit, tmp_path):

@@ -183,7 +183,7 @@ def test_slurs_and_obscenities_cannot_be_said_and_their_neighbours_can():
 
 CUTS = """hap-py lone-ly qui-et lit-tle sing-ing a-way ev-ery-where ev-ery-thing Ev-ery-one joy-ous
     an-y-where some-where some-thing there-fore eve-ning life-time with-out be-yond rhy-thm
-    hun-dred fi-re"""
+    hun-dred fi-re un-der-stand mis-take"""
 
 
 @pytest.mark.parametrize("cut", CUTS.split())

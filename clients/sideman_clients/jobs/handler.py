@@ -46,7 +46,7 @@ class JobHandler:
             case commands.Add(path) if path.suffix.lower() in STYLE_SUFFIXES:
                 added, known, problems = add_styles([path])
                 plain = [each.replace(str(path), path.name) for each in problems]
-                return {"added": added, "known": known, "problems": plain}
+                return {"added": added, "known": known, "problems": plain, "is_style": True}
             case commands.Add(path):
                 return songs.add_file(library, path)
             case commands.Paste(text):

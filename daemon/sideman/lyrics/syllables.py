@@ -10,6 +10,7 @@ from typing import NamedTuple
 _VOWEL_RUN = re.compile(r"(?:(?<!q)u|[aeio]|(?<!^)y(?![aeiou])|(?<=[^aeiou])y)+")
 _DIGRAPH = re.compile(r"ay|ey|oy|ee|oo|ou|ue|ie(?=i)|ai|au|ea(?=i)")
 _ONSET = re.compile(r"(?:[bcfgp][lr]|[dt]r|[cpstw]h|thr|str|qu|.)$")  # may open a syllable
+_S_BLEND = re.compile(r"(?<![dm]i)s[cpt]r?$")  # opens a stressed syllable, but not in "mis-take"
 _PREFIXES = ("a", "be", "de", "re", "o")
 _LONGEST = 100  # letters and sounds; no real word has more
 _ENDING = re.compile(
@@ -118,5 +119,7 @@ def _cut(word: str, before: _Vowel, after: _Vowel) -> int:
     )
     if closes and not is_prefix:
         return end
+    if after.sound.endswith("1") and (blend := _S_BLEND.search(word, start, end)):
+        return blend.start()
     onset = _ONSET.search(between)
     return start + (onset.start() if onset else 0)

@@ -21,6 +21,7 @@ from sideman.music.passages import passage_named
 from sideman.music.song import Song
 from sideman.music.style import Part, Style
 from sideman.music.tape import LearntMelody
+from sideman.music.tempo import FASTEST_BPM, SLOWEST_BPM
 from sideman.protocol.options import Checked, Option, options_of
 from sideman.values import Number, OneOf, Parsed, Unless, Whole, checked_table
 
@@ -103,7 +104,7 @@ class Settings(Checked, frozen=True, kw_only=True):
         OneOf(CLOCKS), "|".join(CLOCKS), "where the beat comes from", in_state=True,
     )] = None
     bpm: Annotated[float | None, Option(
-        Unless("auto", Number(20, 400)), "N|auto", "tempo; a hint with --clock follow",
+        Unless("auto", Number(SLOWEST_BPM, FASTEST_BPM)), "N|auto", "tempo; a hint with --clock follow",
         knob="60..180",
     )] = None
     # None: the song's, the style's or the file's if it gives one, and else as `auto`.

@@ -56,6 +56,8 @@ class LyricEditor:
                 sheet.lock(sheet[number], words or (), on=not isinstance(command, commands.Unlock))
             case commands.Chorus(number, on):
                 sheet.set_chorus(sheet[number], on=on)
+            case commands.Title():
+                self.place_title()
             case commands.Verse():
                 sheet.add_verse()
                 self._queue.add(sheet, [e.number for e in sheet.in_order() if _is_blank(e)])
@@ -98,6 +100,8 @@ class LyricEditor:
     def place_title(self) -> None:
         """Have the chorus sing the title, unless it does."""
         sheet, title = self._notebook.sheet, self._settings().title
+        if not (title and sheet.entries):
+            raise SidemanError("give a tune and a title first, as in: set title=Home")
         if not sheet.sings(entry := sheet.place_title(title), title):
             sheet.reopen(entry)
             self._queue.add(sheet, [entry.number], at_once=True)

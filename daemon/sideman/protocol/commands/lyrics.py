@@ -93,6 +93,10 @@ class Chorus(LyricCommand, frozen=True):
         return {**number, "on": " ".join(rest)} if rest else number
 
 
+class Title(LyricCommand, frozen=True):
+    """have the chorus sing the title that is set, if no line does"""
+
+
 class Verse(LyricCommand, frozen=True):
     """write another verse for the same tune"""
 

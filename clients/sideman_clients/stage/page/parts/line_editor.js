@@ -26,8 +26,9 @@ export function LineEditor({ row, place, isWritten, stay }) {
   const { number, lines, own, locked, accepted, writing } = row;
   const [typed, setTyped] = useState(() => localStorage.getItem(storeKey(row))), now = useRef({}).current;
   const isTyping = typed !== null && typed.trim() !== "" && typed !== lines[0];
-  const checked = useReply(isTyping && "fit", { number, text: typed });
-  const fit = isTyping && checked ? checked : place, words = fit.words ?? [];
+  // The words that a song came with are checked only here.
+  const checked = useReply((isTyping || own.includes(lines[0])) && "fit", { number, text: isTyping ? typed : lines[0] });
+  const fit = checked && (isTyping || checked.text === lines[0]) ? checked : place, words = fit.words ?? [];
 
   function type(text) {
     if (now.stored) localStorage.removeItem(now.stored);

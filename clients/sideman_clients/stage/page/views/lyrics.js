@@ -110,7 +110,7 @@ function status({ lyrics, writer, saved, song, written }) {
 const WIDE = matchMedia("(min-width: 760px) and (min-height: 500px)");
 WIDE.addEventListener("change", () => watchers.redraw());
 
-function Hints({ lyric, isFresh }) {
+function Hints({ lyric, choose }) {
   const rows = lyric.lyrics;
   if (!rows.length) {
     return html`
@@ -119,11 +119,15 @@ function Hints({ lyric, isFresh }) {
       <p><${SongOpener}>Or write words for a song of the library<//></p>`;
   }
   if (rows.some((row) => isOpen(row) && !row.lines.length && !row.writing)) return html`<p><${Button} class="go" does=${() => send("rewrite")}>Write the words<//></p>`;
-  return lyric.written && lyric.saved && isFresh && html`
-    <div class="row hint">
-      <p class="quiet">Touch a line to change it.</p>
-      <${Button} does=${async () => (await send("rewrite", { all: true })) && tell("Writing every line again", UNDO)}>All new words<//>
-    </div>`;
+  if (rows.some((row) => row.writing)) return null;
+  const hint = (text, action, does) => html`<div class="row hint"><p class="quiet">${text}</p><${Button} does=${does}>${action}<//></div>`;
+  const rewrite = async () => (await send("rewrite", { all: true })) && tell("Writing every line again", UNDO);
+  const isUntouched = lyric.written && rows.every(({ lines, own }) => !lines.length || (own.length === 1 && own[0] === lines[0]));
+  const title = band.state.title.toLowerCase(), offering = rows.find(({ lines }) => lines.some((text) => text.toLowerCase().includes(title)));
+  return [
+    isUntouched && hint("Touch a line to change it.", "All new words", rewrite),
+    title && !lyric.sings_title && hint("No line sings the title yet.", offering ? "See lines that do" : "Write one", () => (offering ? choose(keyOf(offering)) : send("title"))),
+  ];
 }
 
 export function Lyrics() {
@@ -165,7 +169,7 @@ export function Lyrics() {
       </div>
       <div class="panes">
         <div class="scroll" ref=${scroller}>
-          <${Hints} lyric=${lyric} isFresh=${!open} />
+          <${Hints} lyric=${lyric} choose=${setChosen} />
           <ol id="lyric">${rows.map(item)}</ol>
         </div>
         ${isWide && rows.length > 0 && html`<div class="scroll">${editor ?? html`<p class="quiet">Choose a line to type your own words, or to get others.</p>`}</div>`}

@@ -1,6 +1,6 @@
 // Songs: the library, the set lists and the styles.
 
-import { band, download, post, send, tell, useReply, watchers } from "../band.js";
+import { band, download, post, send, set, tell, useReply, watchers } from "../band.js";
 import { Button, Opener, Sheet } from "../parts/controls.js";
 import { Styles } from "../parts/styles.js";
 import { counted, html, musical, useEffect, useRef, useState } from "../ui.js";
@@ -18,7 +18,10 @@ function showReport(replies) {
   const added = count("added") === 1 ? `Added ${all("added")[0]}` : `${count("added")} added`;
   const summary = [added, count("known") && `${count("known")} there already`, count("problems") && `${count("problems")} not read`].filter(Boolean).join(", ");
   const details = [...all("problems"), ...all("readings")];
-  tell(details.length ? null : summary);
+  // A file may be dropped on any view, so what came of it is one touch away.
+  const [name, ...others] = [...all("added"), ...all("known")], isStyle = replies.some((reply) => reply.is_style && reply.added.length + reply.known.length);
+  const use = isStyle ? { name: "Use it", does: () => set({ style: name }) } : { name: "Open", does: () => playSong({ name }) };
+  tell(details.length ? null : summary, name && !others.length && use);
   if (details.length) (report = { summary, details }), (location.hash = "songs");
 }
 
