@@ -273,7 +273,7 @@ def test_a_dropped_song_and_a_dropped_style_can_be_chosen(visit, tmp_path):
         page.evaluate(DROP, ["My Trio.STY", [*style_bytes({"Main A": trio()})]])
         press(page, "Use it")
         wait_for(lambda: "trio" in band.client.status()["style"].lower())
-        page.evaluate(DROP, ["mine.cho", [*"{title: Café}\n[C]la [G]la".encode()]])
+        page.evaluate(DROP, ["mine.chart", [*"Title: Café\nC | G".encode()]])
         press(page, "Open")
         shows(page, "#song", "Café")
 

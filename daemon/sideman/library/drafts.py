@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 import uuid
 from datetime import datetime
 from pathlib import Path
@@ -71,8 +72,12 @@ class DraftStore:
         return draft
 
     def write(self, name: str, draft: Draft) -> None:
+        entries = []
+        for entry in draft.entries:  # one at a time, or the real-time thread would wait for all
+            entries.append(msgspec.Raw(_encode(entry)))
+            time.sleep(0)
         with replacing(self._path(name)) as partial:
-            partial.write_bytes(_encode(draft))
+            partial.write_bytes(_encode(replace(draft, entries=entries)))
 
     def lend(self, draft: Draft) -> str:
         """Write a copy for another process to read, and return its name. No list shows it."""

@@ -57,6 +57,9 @@ class LyricSheet:
         """The entry with that number. None is the latest that has words."""
         if number is None:
             number = max((n for n, e in self._entries.items() if self.lines(e)), default=None)
+        if self._entries and number and number not in self._entries:
+            first, last = min(self._entries), max(self._entries)
+            raise SidemanError(f"there is no such lyric: the lines run from {first} to {last}")
         if number not in self._entries:
             raise SidemanError("there is no such lyric yet: play a phrase first")
         return self._entries[number]

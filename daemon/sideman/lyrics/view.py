@@ -1,5 +1,6 @@
 """A sheet as a display shows it, in JSON values."""
 
+import time
 from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
@@ -18,6 +19,7 @@ def sheet_view(sheet: LyricSheet, scheme: str, waiting: Collection[int]) -> list
         for entry, opens in _with_stanzas(sheet, verse):
             source, lines = sheet[entry.repeats or entry.number], sheet.lines(entry)
             partner = partners.get(entry.number)
+            time.sleep(0)  # which lets the daemon's real-time thread have the interpreter
             rows.append(
                 {
                     "number": entry.number,

@@ -104,8 +104,8 @@ class Settings(Checked, frozen=True, kw_only=True):
         OneOf(CLOCKS), "|".join(CLOCKS), "where the beat comes from", in_state=True,
     )] = None
     bpm: Annotated[float | None, Option(
-        Unless("auto", Number(SLOWEST_BPM, FASTEST_BPM)), "N|auto", "tempo; a hint with --clock follow",
-        knob="60..180",
+        Unless("auto", Number(SLOWEST_BPM, FASTEST_BPM)), "N|auto",
+        "tempo; a hint with --clock follow", knob="60..180",
     )] = None
     # None: the song's, the style's or the file's if it gives one, and else as `auto`.
     meter: Annotated[Meter | Literal["auto"] | None, Option(

@@ -57,14 +57,14 @@ class Notebook:
         self.is_worked_on, self.is_saved = False, melody is not None
         if name in self.drafts:
             try:
-                self._take_up(self.drafts.read(name))
+                self._take_up(self.drafts.read(name), earlier)
             except SidemanError as error:
                 self._reporter.warn(explain(error))
                 self.drafts.put_away(name)
             self._chart = melody or self._chart  # its chords may have been corrected since
 
-    def _take_up(self, draft: Draft) -> None:
-        self.sheet, self.settings = draft.sheet(self.sheet.count), _usable(draft.settings)
+    def _take_up(self, draft: Draft, earlier: int) -> None:
+        self.sheet, self.settings = draft.sheet(earlier), _usable(draft.settings)
         self._chart, self.is_worked_on, self.is_saved = draft.chart, True, False
 
     def open(self, name: str) -> None:
@@ -73,7 +73,7 @@ class Notebook:
             draft = self.drafts.read(name)
             self.drafts.put_away(self.name)
             was_written = self.is_written
-            self._take_up(draft)
+            self._take_up(draft, self.sheet.count)
             # The name of a written melody's draft must never pass to one with another tune.
             self.name, self.title = name if was_written or self.is_written else self.name, ""
             self.drafts.write(self.name, self.draft())
