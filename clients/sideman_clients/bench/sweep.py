@@ -109,7 +109,7 @@ def _late(times: Sequence[float]) -> str:
     return f"{late} of {len(times)} late" + (f", {lost} of them lost" if lost else "")
 
 
-def sweep(chosen: Sequence[Performance] = ()) -> None:
+def sweep() -> None:
     """Print the p99 of the time that a note takes to pass through, beside the bare echo's.
 
     Under `--thru` a note passes once the band has answered it. A song's first note also starts the
@@ -121,7 +121,7 @@ def sweep(chosen: Sequence[Performance] = ()) -> None:
         with bare_echo():
             echo = echo_times(_ECHO_NOTES)
         print(f"bare echo: median {echo[0]:.2f} ms, p99 {echo[1]:.2f} ms", flush=True)
-        for clock, of_clock in itertools.groupby(chosen or performances(), lambda each: each.clock):
+        for clock, of_clock in itertools.groupby(performances(), lambda each: each.clock):
             with daemon("--api", "jack", "--thru", *_CLOCKS[clock]) as band:
                 for each in of_clock:
                     before = cpu_seconds(band.process.pid)
@@ -142,5 +142,6 @@ def sweep(chosen: Sequence[Performance] = ()) -> None:
     slow = {style: times for style, times in by_style.items() if max(times) > PERIOD_MS + 0.01}
     print(f"every note took one period in {len(by_style) - len(slow)} of {len(by_style)} styles")
     for style, notes in sorted(slow.items()):
-        print(f"  {style}: {_late(notes)}; the slowest took {max(notes):.2f} ms")
+        slowest = max(filter(np.isfinite, notes), default=np.inf)
+        print(f"  {style}: {_late(notes)}; the slowest to come back took {slowest:.2f} ms")
     print(f"the most load in any performance: {100 * most_load:.1f}% of a core")

@@ -4,6 +4,7 @@ import importlib
 from argparse import Namespace
 
 from sideman.errors import SidemanError
+from sideman.service.warm_up import STAGES
 from sideman_clients.arguments import BENCHMARKS
 from sideman_clients.loading import daemon_options_of, models_of
 
@@ -11,6 +12,8 @@ from sideman_clients.loading import daemon_options_of, models_of
 def main(arguments: Namespace) -> None:
     """Run the chosen benchmarks, or all."""
     models = models_of(daemon_options_of(arguments))
+    for stage in STAGES.values():  # or a daemon would be timed while it is still compiling
+        stage.load(models)
     for name in arguments.only or BENCHMARKS:
         module, *given = {
             "decision": ("compute", models),
