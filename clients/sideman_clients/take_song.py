@@ -13,6 +13,7 @@ import numpy as np
 from sideman.engine.analysis import with_chords
 from sideman.errors import SidemanError
 from sideman.formats.readers.midi import top_line
+from sideman.formats.readers.midi_rhythm import on_plainest_grid
 from sideman.formats.readers.words import READING
 from sideman.formats.style_file import bundled_names
 from sideman.lyrics.marks import lyric_marks
@@ -163,20 +164,10 @@ def _beat_finder(
 
 def _quantised(tune: np.ndarray, grids: dict[int, float]) -> dict[float, Note]:
     """Notes from rows of (on, off, pitch) in beats, by the beat at which each was played."""
-    by_beat: dict[int, list[float]] = defaultdict(list)
-    for on in tune[:, 0].tolist():
-        by_beat[math.floor(on + _EARLY)].append(on)
-
-    def cost(onsets: list[float], parts: int) -> float:
-        places = [round(on * parts) for on in onsets]
-        error = sum(abs(on - place / parts) for on, place in zip(onsets, places, strict=True))
-        return error + grids[parts] + len(places) - len(set(places))  # a merged note is lost
-
     starts: dict[float, tuple[float, float, int]] = {}  # of notes that merge, the last stays
-    for on, off, pitch in tune.tolist():
-        onsets = by_beat[math.floor(on + _EARLY)]
-        parts = min(grids, key=lambda parts: cost(onsets, parts))
-        starts[max(round(on * parts) / parts, 0.0)] = on, off, int(pitch)
+    rounded = on_plainest_grid(tune[:, 0].tolist(), grids)
+    for start, (on, off, pitch) in zip(rounded, tune.tolist(), strict=True):
+        starts[max(start, 0.0)] = on, off, int(pitch)
     notes = {}
     for start, following in zip(sorted(starts), [*sorted(starts)[1:], math.inf], strict=False):
         on, off, pitch = starts[start]

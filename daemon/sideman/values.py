@@ -97,14 +97,17 @@ def choices_of(check: Check) -> list[str]:
 
 
 def missing(name: str) -> SidemanError:
+    """The error for a request that lacks a value."""
     return SidemanError(f"the request needs {name!r}")
 
 
 def unknown(value: object, names: Collection[str]) -> SidemanError:
     """The error for a value that is none of the names."""
-    likely = difflib.get_close_matches(str(value)[:60], names, 1)
+    written, by_lower = str(value)[:60].lower(), {name.lower(): name for name in names}
+    likely = difflib.get_close_matches(written, by_lower, 2)
+    likely.sort(key=lambda name: name[:1] != written[:1])  # a first letter is seldom mistyped
     if likely and len(names) > 12:
-        return SidemanError(f"{shown(value)} is unknown: did you mean {likely[0]}?")
+        return SidemanError(f"{shown(value)} is unknown: did you mean {by_lower[likely[0]]}?")
     listed = ", ".join(names)
     return SidemanError(
         f"{shown(value)} is not one of {listed:.300}" if names else f"there is no {shown(value)}"
@@ -112,6 +115,7 @@ def unknown(value: object, names: Collection[str]) -> SidemanError:
 
 
 def switch(value: object) -> bool:
+    """A check for true, false, on or off."""
     return _SWITCHES[OneOf(_SWITCHES)(value)]
 
 

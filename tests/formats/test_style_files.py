@@ -41,6 +41,7 @@ def test_a_style_as_people_paste_or_type_it_is_the_same(tmp_path, old, new):
     [
         (".5", ".z", "parts: low: level1: bar 1, beat 2: 'z' is not one of"),
         ('"x- .5 ..."', '["x x x", "x x"]', "level1: pattern 2: bar 1 has 2 beats, not 3"),
+        ("level1", "LEVEL1", "did you mean level1"),
         ("level1", "levle1", "low: 'levle1' is unknown: did you mean level1"),
         ("0.6", "6", "swing: 6 is not a number from 0.5 to 0.75"),
         ('"bass"', '"tuba"', "plays: 'tuba' is not one of"),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sideman.errors import SidemanError
 from sideman.formats.chart import parse_chart
 from sideman.formats.songs import read_song
 from sideman.formats.writers import write_song
@@ -120,3 +121,10 @@ def test_an_export_replaces_no_source_and_gives_each_song_a_file(sideman):
     assert "name the output" in sideman("songs", "export", "two.cho", "-o", "x.doc", fails=True)
     sideman("songs", "export", "two.cho", "-o", "set.chart")
     assert [read_song(f"set-{name}.chart").title for name in ("one", "two")] == ["One", "Two"]
+
+
+def test_an_unusual_metre_is_written_or_plainly_refused(tmp_path):
+    write_song(parse_chart("Time: 5/32\nTempo: 100\nC | G"), tmp_path / "quick.musicxml")
+    assert "<beat-unit>32nd</beat-unit>" in (tmp_path / "quick.musicxml").read_text()
+    with pytest.raises(SidemanError, match="40/4 is over ChordPro's limit"):
+        write_song(parse_chart("Time: 40/4\nC | G"), tmp_path / "long.cho")

@@ -5,8 +5,9 @@ such times make a chart or a lead sheet that nobody can read.
 """
 
 import math
-from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
+from itertools import groupby
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _EXACT = 0.005  # a time this near a place was not played by hand
 _MOST = 0.8  # the share of exact times that shows a program to have written them
 _FEWEST_ONSETS = 17  # from which it can be told that they keep to no beat
 _STEADY = 0.35  # the least mean cosine of the onsets' phases in a grid that they keep to
-_EARLY = 0.12  # by which a note may be ahead of its quarter note
+_EARLY = 0.15  # by which a note may be ahead of its beat
 _SHORTEST_REST = 0.2
 _OVERLAP = 0.06  # by which a note may be held past its written end
 # The ways to divide a quarter note, with what each costs in error: the plainer ones win.
@@ -60,22 +61,31 @@ def _is_exact(times: np.ndarray, parts: int) -> np.ndarray:
     return np.asarray(abs(times - _on_grid(times, parts)) < _EXACT)
 
 
-def _rounded_starts(starts: np.ndarray, divisions: dict[int, float]) -> np.ndarray:
-    """Each quarter note's onsets on the plainest grid that fits them and keeps them apart."""
-    opens_chord = np.diff(starts, prepend=-np.inf) > TOGETHER
-    by_quarter: dict[int, list[float]] = defaultdict(list)
-    for start in starts[opens_chord].tolist():
-        by_quarter[math.floor(start + _EARLY)].append(start)
+def on_plainest_grid(onsets: Iterable[float], divisions: Mapping[int, float]) -> list[float]:
+    """Onsets in order, with each beat's on the grid that fits them best and keeps them apart.
 
-    def cost(onsets: list[float], parts: int) -> float:
-        places = [round(onset * parts) for onset in onsets]
-        error = sum(abs(onset - at / parts) for onset, at in zip(onsets, places, strict=True))
-        return error + divisions[parts] + len(places) - len(set(places))
-
+    `divisions` has the numbers of parts that a beat may have, and what each costs in error.
+    """
     rounded: list[float] = []
-    for onsets in by_quarter.values():
-        _, parts = min((cost(onsets, parts), parts) for parts in divisions)
-        rounded += (round(onset * parts) / parts for onset in onsets)
+    for _, in_beat in groupby(onsets, lambda onset: math.floor(onset + _EARLY)):
+        times = list(in_beat)
+        costs = {parts: cost + _misfit(times, parts) for parts, cost in divisions.items()}
+        parts = min(costs, key=costs.__getitem__)
+        rounded += (round(time * parts) / parts for time in times)
+    return rounded
+
+
+def _misfit(onsets: list[float], parts: int) -> float:
+    """The summed error of rounding to that grid, and 1 for each onset that merges with another."""
+    places = [round(onset * parts) for onset in onsets]
+    error = sum(abs(onset - at / parts) for onset, at in zip(onsets, places, strict=True))
+    return error + len(places) - len(set(places))
+
+
+def _rounded_starts(starts: np.ndarray, divisions: Mapping[int, float]) -> np.ndarray:
+    """The onsets on their plainest grids, with the notes of a chord kept together."""
+    opens_chord = np.diff(starts, prepend=-np.inf) > TOGETHER
+    rounded = on_plainest_grid(starts[opens_chord].tolist(), divisions)
     return np.array(rounded)[opens_chord.cumsum() - 1]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from operator import or_
 
+from sideman.errors import SidemanError
 from sideman.formats.readers.sheet import MOST_IN_BAR
 from sideman.formats.readers.words import plain
 from sideman.formats.writers.playing_order import NEW_LINE, coda_bars, sung_bars
@@ -115,6 +116,8 @@ def _changes(bar: Bar, stated: dict[str, str], song: Song) -> Iterator[str]:
 def _cells(bar: Bar) -> list[str]:
     """The bar in even cells, at least one for each beat. A dot holds the chord."""
     beats = bar.meter.beats
+    if beats > MOST_IN_BAR:
+        raise SidemanError(f"a bar of {bar.meter} is over ChordPro's limit of {MOST_IN_BAR} beats")
     sizes = range(beats, MOST_IN_BAR + 1, beats)
 
     def fits(size: int) -> bool:
@@ -146,19 +149,21 @@ def _words(bar: Bar) -> list[tuple[float, str]]:
     return sung or [(beat, _text(text)) for beat, text in bar.lyrics]
 
 
+def _fewest_cells(bar: Bar) -> list[str]:
+    """The fewest even cells that place every chord, each of whole beats or a part of one."""
+    cells, beats = _cells(bar), bar.meter.beats
+    for count in range(1, len(cells)):
+        step, spare = divmod(len(cells), count)
+        is_even = not spare and (beats % count == 0 or count % beats == 0)
+        if is_even and all(cell == "." for at, cell in enumerate(cells) if at % step):
+            return cells[::step]
+    return cells
+
+
 def _sung_line(bars: Sequence[Bar]) -> str:
     line = ""
     for bar in bars:
-        cells = _cells(bar)
-        # The fewest cells that still place every chord.
-        step = max(
-            step
-            for step in range(1, len(cells) + 1)
-            if len(cells) % step == 0
-            and bar.meter.beats % (len(cells) // step) * (len(cells) // step % bar.meter.beats) == 0
-            and all(cell == "." for at, cell in enumerate(cells) if at % step)
-        )
-        cells = [f"[{cell}]" for cell in cells[::step]]
+        cells = [f"[{cell}]" for cell in _fewest_cells(bar)]
         for beat, text in _words(bar):
             cells[min(int(beat * len(cells) / bar.meter.beats + TINY), len(cells) - 1)] += text
         line += "[|]" + "".join(cells)
