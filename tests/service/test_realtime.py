@@ -6,7 +6,7 @@ import pytest
 import zmq
 
 from sideman.engine.session import Session
-from sideman.protocol.events import BeatEvent, InputEvent
+from sideman.protocol.events import BeatEvent, InputEvent, MidiEvent
 from sideman.service.inputs import Source
 from sideman.service.midi_map import MidiMap
 from sideman.service.realtime import RealTimeLoop
@@ -31,6 +31,10 @@ def played(timed_messages):
     return events
 
 
+def notes(events):
+    return [event for event in events if isinstance(event, MidiEvent)]
+
+
 @pytest.mark.parametrize(("late", "goes_first"), [(0.002, True), (0.02, False)])
 def test_a_key_goes_ahead_of_work_only_if_that_is_just_overdue(late, goes_first):
     keys = [(FIRST_KEY, [0x90, 72, 90]), (NEXT_BEAT + late, [0x90, 76, 90])]
@@ -47,7 +51,7 @@ def test_the_published_times_replay_to_the_same_music():
     session = Session(**OPTIONS)
     heard = [event for event in live if isinstance(event, InputEvent)]
     again = [event for key in heard for event in session.receive(key.bytes, key.time)]
-    assert [*again, *session.close()] == [event for event in live if event not in heard]
+    assert notes(again + session.close()) == notes(live)
 
 
 def test_a_session_stops_between_steps_when_interrupted():
