@@ -367,13 +367,13 @@ _COMMANDS: dict[str, tuple[Callable[[Parser], None], str]] = {
 }
 
 
-def build_parser() -> Parser:
+def build_parser(only: str | None = None) -> Parser:
+    """The parser. If `only` names a command, the others are left without their options."""
     parser = _Parser(prog="sideman", description="A band that listens.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (add_arguments, summary) in _COMMANDS.items():
-        add_arguments(
-            commands.add_parser(
-                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-            )
-        )
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description)
+        if only == name or only not in _COMMANDS:
+            add_arguments(command)
     return parser

@@ -27,7 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)  # or Python would search everything for garbage as it exits
     from sideman_clients.arguments import build_parser
 
-    arguments = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = build_parser(only=words[0] if words else None).parse_args(words)
     if arguments.command not in ("train", "export"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
     try:

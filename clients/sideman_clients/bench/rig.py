@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,9 +80,19 @@ class Daemon(NamedTuple):
         return Client(self.control, self.events)
 
 
+@cache
+def _compile_once() -> None:
+    subprocess.run([sys.executable, "-m", "sideman.service.first_start"], check=True)
+
+
 @contextmanager
-def daemon(*options: str) -> Iterator[Daemon]:
-    """Run `sideman run` with these options, and with sockets, config and takes of its own."""
+def daemon(*options: str, compiled: bool = True) -> Iterator[Daemon]:
+    """Run `sideman run` with these options, and with sockets, config and takes of its own.
+
+    Its code is `compiled` beforehand, since at a first start it would be ready without.
+    """
+    if compiled:
+        _compile_once()
     with tempfile.TemporaryDirectory() as folder:
         events, control = f"ipc://{folder}/events", f"ipc://{folder}/control"
         config = f"{folder}/config.toml"  # neither the user's own settings nor their takes

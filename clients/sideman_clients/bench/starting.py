@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,6 +18,8 @@ from sideman_clients.demo_tune import demo_take
 
 _SONGS, _STARTS = 2000, 3
 _LONGEST_COMPILING = 600.0  # seconds
+
+_daemon = partial(daemon, "--api", "jack", compiled=False)
 
 
 def _play(seconds: float) -> float:
@@ -32,7 +35,7 @@ def _play(seconds: float) -> float:
 
 def _first_start() -> None:
     began = time.perf_counter()
-    with daemon("--api", "jack") as band, Subscription("notice", publish=band.events) as notices:
+    with _daemon() as band, Subscription("notice", publish=band.events) as notices:
         sounded = _play(1.0) - began
         compiled = notices.next(_LONGEST_COMPILING) and time.perf_counter() - began
     print(
@@ -46,13 +49,13 @@ def _first_start() -> None:
 def _later_starts(described: str, *options: str) -> None:
     times = []
     for _ in range(_STARTS):
-        with daemon("--api", "jack", *options) as band:
+        with _daemon(*options) as band:
             times.append(band.seconds_to_ready)
     print(f"later start, {described}: ready in {min(times):.2f} s (target 1)", flush=True)
 
 
 def _memory(songs: Path) -> None:
-    with daemon("--api", "jack", "--songs", str(songs)) as band:
+    with _daemon("--songs", str(songs)) as band:
         _play(10.0)
         band.client.request("songs", search="grace")
         status = Path(f"/proc/{band.process.pid}/status").read_text()

@@ -105,14 +105,9 @@ def _runtime(_: DaemonOptions) -> str:
 @cache
 def _warm_models(folder: Path | None, provider: str) -> "Models":
     from sideman.models.store import Models  # so that a broken onnxruntime fails only its checks
-    from sideman.service.first_start import Compilation
-    from sideman.service.warm_up import warm_up
+    from sideman.service.first_start import compile_all
 
-    warm_up(models := Models(folder, provider))
-    failures: list[Exception] = []
-    Compilation(models, failures.append).wait()
-    if failures:
-        raise failures[0]
+    compile_all(models := Models(folder, provider))
     return models
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import zipfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -65,6 +64,7 @@ class Models:
         return manifest.with_suffix(suffix)
 
     def session(self, name: str) -> InferenceSession:
+        """The model's ONNX session, opened at the first call."""
         if name not in self._sessions:
             self._sessions[name] = open_session(self.path(name, ".onnx"), self.provider)
         return self._sessions[name]
@@ -78,11 +78,14 @@ class Models:
     def tables(
         self, name: str, fields: Sequence[str], kind: type | None = None
     ) -> list[np.ndarray]:
+        """Those arrays of the model's `.npz` file, as `kind` if one is given."""
+        from zipfile import BadZipFile  # a backing track reads no tables
+
         path = self.path(name, ".npz")
         try:
             with np.load(path) as tables:
                 return [np.ascontiguousarray(tables[field], kind) for field in fields]
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except (ValueError, KeyError, EOFError, BadZipFile):
             raise SidemanError(f"the model {path} is damaged") from None
 
 

@@ -73,8 +73,10 @@ class Daemon:
 
         controls = MidiMap(config.controls, self._server.post, setlist.has_songs)
         self.loop = loop = RealTimeLoop(session, publisher, controls, options.echo_window / 1000)
-        self._devices = Devices(stack, options, loop)
-        warm_up(models)
+        with ThreadPoolExecutor(1, "warm-up") as thread:  # the sound font needs no GIL to load
+            warming = thread.submit(warm_up, models)
+            self._devices = Devices(stack, options, loop)
+        warming.result()
         recorder = self._start_recorder()
         watcher.start(loop.reporter)
         stack.callback(watcher.close)

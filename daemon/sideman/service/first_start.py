@@ -1,7 +1,7 @@
 """Compiling in other processes while the band already plays, as at the first start on a machine.
 
 Meanwhile the harmony runs as plain Python, the beat tracker keeps the notes for later, and no song
-is looked for.
+is looked for. Run as a module, this compiles one stage or, with no name, them all.
 """
 
 import gc
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sideman import jit
 from sideman.models.store import Models
-from sideman.service.warm_up import STAGES, mark_all_pending
+from sideman.service.warm_up import STAGES, mark_all_pending, warm_up
 
 _NICENESS = 5
 
@@ -71,10 +71,25 @@ class Compilation:
         self.wait()
 
 
-if __name__ == "__main__":
+def compile_all(models: Models) -> None:
+    """Return once all the daemon's code is in the cache and loaded."""
+    warm_up(models)
+    failures: list[Exception] = []
+    Compilation(models, failures.append).wait()
+    if failures:
+        raise failures[0]
+
+
+def _compile_stage(name: str) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     gc.disable()  # the compiler makes many objects and little garbage
     mark_all_pending()
-    STAGES[sys.argv[1]].load(Models())
+    STAGES[name].load(Models())
     os._exit(0)  # freeing them all would take half a second
+
+
+if __name__ == "__main__":
+    if stages := sys.argv[1:]:
+        _compile_stage(*stages)
+    compile_all(Models())
