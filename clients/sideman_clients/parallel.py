@@ -63,5 +63,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _call(item: object) -> object:
+def _call(item: object) -> Any:
     return _function(item)

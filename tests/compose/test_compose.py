@@ -165,6 +165,7 @@ def test_a_song_has_a_band_and_words_and_its_chorus_returns(capsys):
         ("tune -o t.mid --chart C", "is for `sideman compose melody`"),
         ("tune -o t.mid --key Am --mode major", "is minor"),
         ("melody -o m.mid --piano none.mid", "none.mid"),
+        ("melody -o m.mid --piano none.mid --chart C", "not both"),
     ],
 )
 def test_a_bad_order_gets_one_clear_line(capsys, words, reason):

@@ -81,6 +81,7 @@ def _chorales(job: _Job) -> Iterator[Composition]:
 
 
 def _as_heard(job: _Job, chords: list[Chord | None]) -> CompositionRequest:
+    """The job's request in the key of those chords, unless the user gave one."""
     from sideman.compose.given import key_of
 
     return job.request if job.settings.key else job.request._replace(key=key_of(chords, job.models))
@@ -94,7 +95,8 @@ def _melodies(job: _Job) -> Iterator[Composition]:
     if arguments.piano:
         heard = given.hear(arguments.piano, models)
         request = _as_heard(job, heard.chords)._replace(meter=heard.meter)
-        chords = heard.chords[: arguments.bars and arguments.bars * heard.meter.beats]
+        beats = arguments.bars * heard.meter.beats if arguments.bars else len(heard.chords)
+        chords = heard.chords[:beats]
         while True:
             yield heard.with_melody(
                 melody.melody_over(chords, heard.notes, request, models), request
@@ -164,6 +166,16 @@ def _write(path: Path, composition: Composition, sound_font: Path | None) -> Non
         render.write(path, composition.recording, sound_font)
 
 
+def _check_options(arguments: Namespace) -> None:
+    """Refuse an option that would have no effect."""
+    for name, kind in _KINDS.items():
+        for option in kind.takes:
+            if name != arguments.kind and getattr(arguments, option):
+                raise SidemanError(f"--{option} is for `sideman compose {name}`")
+    if arguments.chart and arguments.piano:
+        raise SidemanError("give the melody --chart or --piano, not both")
+
+
 def main(arguments: Namespace) -> None:
     """Compose, and write each piece as it is finished."""
     kind, path, count = _KINDS[arguments.kind], arguments.output, arguments.count
@@ -171,10 +183,7 @@ def main(arguments: Namespace) -> None:
     is_numbered = count > 1 and path.suffix.lower() != ".abc"
     suffixes = (*outputs.MIDI, *outputs.SOUND, *kind.text)
     outputs.checked(unused_path(path) if is_numbered else path, *suffixes, inputs=inputs)
-    for name, other in _KINDS.items():
-        for option in other.takes if other is not kind else ():
-            if getattr(arguments, option):
-                raise SidemanError(f"--{option} is for `sideman compose {name}`")
+    _check_options(arguments)
     settings = settings_from(arguments, temperature=kind.temperature, seed=secrets.randbelow(10**6))
     usual_bpm = _CHORALE_BPM if arguments.kind == "chorale" else settings.style.bpm
     request = CompositionRequest(
@@ -190,7 +199,8 @@ def main(arguments: Namespace) -> None:
     compositions = kind.compositions(_Job(request, settings, models_of(options), arguments))
     if path.suffix.lower() == ".abc":
         outputs.write_text(path, "\n".join(composition.text for composition in compositions))
-        return print(f"wrote {path} (seed {settings.seed})")
+        print(f"wrote {path} (seed {settings.seed})")
+        return
     digits = len(str(count))
     paths = [path.with_stem(f"{path.stem}-{at:0{digits}}") for at in range(1, count + 1)]
     for target, composition in zip(

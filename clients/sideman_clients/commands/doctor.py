@@ -19,7 +19,7 @@ from sideman.errors import SidemanError, explain
 from sideman.library.songs import SongLibrary
 from sideman.library.takes import TakeStore
 from sideman.protocol.daemon_options import DaemonOptions
-from sideman.service.config import load_config
+from sideman.service.config import Config, load_config
 from sideman.service.midi_systems import (
     can_open,
     find_port,
@@ -180,14 +180,25 @@ CHECKS: dict[str, Callable[[DaemonOptions], str]] = {
 DISTURBING = ("MIDI inputs", "sound", "latency")
 
 
+def outcome(check: Callable[[], str]) -> tuple[bool, str]:
+    """Whether a check passes, and what it found or else how to fix it."""
+    try:
+        return True, check()
+    except (SidemanError, OSError, ImportError) as error:
+        return False, explain(error)
+
+
+def check_config(config: Config, options: DaemonOptions) -> str:
+    """Check each song with the general options too, as `run` does."""
+    SetList(config, {}, SongLibrary(options.songs), monitor=False)
+    return str(config.path) if config.path.exists() else f"none yet; it would be {config.path}"
+
+
 def _passes(name: str, check: Callable[[], str]) -> bool:
     """Run a check, print its line, and return whether it passed."""
-    try:
-        print(f"ok    {name}: {check()}", flush=True)
-    except (SidemanError, OSError, ImportError) as error:
-        print(f"FAIL  {name}: {explain(error)}", flush=True)
-        return False
-    return True
+    passed, text = outcome(check)
+    print(f"{'ok' if passed else 'FAIL':<6}{name}: {text}", flush=True)
+    return passed
 
 
 def main(arguments: Namespace) -> None:
@@ -196,9 +207,7 @@ def main(arguments: Namespace) -> None:
     def config() -> str:
         nonlocal options
         options = daemon_options_of(arguments, loaded := load_config(arguments.config))
-        # `run` checks each song with the general options too
-        SetList(loaded, {}, SongLibrary(options.songs), monitor=False)
-        return str(loaded.path) if loaded.path.exists() else f"none yet; it would be {loaded.path}"
+        return check_config(loaded, options)
 
     failed = [] if _passes("config", config) else ["config"]
     failed += [name for name, check in CHECKS.items() if not _passes(name, partial(check, options))]

@@ -1,11 +1,9 @@
 """Which function carries out each job. What loads NumPy or a model is imported when needed."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sideman.errors import SidemanError, explain
 from sideman.formats.chart import parse_chart
 from sideman.formats.songs import text_of
 from sideman.formats.style_file import bundled_names, user_styles
@@ -78,20 +76,16 @@ class JobHandler:
         return {}
 
     def _checks(self) -> list[Reply]:
-        from sideman.service.config import load_config
-        from sideman_clients.commands.doctor import CHECKS, DISTURBING
+        from sideman.service.config import Config, load_config
+        from sideman_clients.commands.doctor import CHECKS, DISTURBING, check_config, outcome
 
-        def config() -> str:
-            exists = self._config.exists()
-            return str(load_config(self._config).path) if exists else "none yet"
+        def config(options: DaemonOptions) -> str:
+            path = self._config
+            return check_config(load_config(path) if path.exists() else Config(path), options)
 
-        checks: dict[str, Callable[[], str]] = {"config": config}
-        checks |= {name: partial(check, self._options) for name, check in CHECKS.items()}
-        found = []
-        for name, check in checks.items():
+        rows = []
+        for name, check in {"config": config, **CHECKS}.items():
             if name not in DISTURBING:
-                try:
-                    found.append({"name": name, "ok": True, "text": check()})
-                except (SidemanError, OSError, ImportError) as error:
-                    found.append({"name": name, "ok": False, "text": explain(error)})
-        return found
+                passed, text = outcome(partial(check, self._options))
+                rows.append({"name": name, "ok": passed, "text": text})
+        return rows
