@@ -27,7 +27,7 @@ def test_each_driver_is_asked_for_the_buffer_in_its_own_way(buffer):
         return route.settings["audio.periods"] * route.settings["audio.period-size"]
 
     pulse, alsa, _ = routes(None, buffer, "linux")
-    assert pulse.environment == {"PULSE_LATENCY_MSEC": str(buffer)}
+    assert pulse.environment["PULSE_LATENCY_MSEC"] == str(buffer)
     assert 0.75 * buffer <= 1000 * frames(alsa) / RATE <= buffer
     wasapi = routes(None, buffer, "win32")[0]
     assert 10 * wasapi.settings["audio.periods"] == max(buffer, 20)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 RATE = 48_000  # frames a second
 _BLOCK = 64  # frames that FluidSynth makes at a time
 _LONGEST_PERIOD = 8192  # frames
+_PIPEWIRE_FLOOR = 256  # frames
 _WINDOWS_PERIOD = 10  # milliseconds, in the mixer that all programs share
 _USUAL = {"darwin": ("coreaudio",), "win32": ("wasapi", "dsound")}
 _LINUX = ("pulseaudio", "alsa", "jack")
@@ -43,8 +44,11 @@ def _route(driver: str, name: str, buffer_ms: float) -> Route:
     match driver:
         case "pulseaudio":
             # It would ask for one period as the whole buffer, and a note waits for the next period.
-            period = _whole_blocks(frames / 4)
+            period = _whole_blocks(frames / 3)
             environment["PULSE_LATENCY_MSEC"] = str(round(buffer_ms))
+            # PipeWire's own floor for a Pulse client adds up to 21 ms.
+            floor = f"{min(period, _PIPEWIRE_FLOOR)}/{RATE}"
+            environment["PULSE_PROP"] = f"pulse.min.req={floor} pulse.min.quantum={floor}"
         case "pipewire":
             period = 1 << period.bit_length() - 1  # the server rounds down to a power of two
             environment["PIPEWIRE_LATENCY"] = f"{period}/{RATE}"

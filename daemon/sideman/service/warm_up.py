@@ -30,7 +30,9 @@ _PHRASE = [
 ]
 _SONG = "Unit: 1/4\nC | G | Am | C\nm: C E G c | B G A F | E D C G | C4"
 _YOUNG_OBJECTS = 700  # between collections: Python's default, which keeps each one short
-_SWITCH_INTERVAL = 0.0002  # seconds for which another thread may keep the real-time one waiting
+# Seconds for which another thread may keep the real-time one waiting. Windows would round less
+# than a millisecond down to none, and every thread that waits for the GIL would spin.
+_SWITCH_INTERVAL = 0.001 if sys.platform == "win32" else 0.0002
 
 
 def _play(models: Models, notes: int, **options: object) -> None:
