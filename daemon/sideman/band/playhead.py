@@ -18,7 +18,6 @@ class SongBar(NamedTuple):
     lap: int  # how many choruses, or passes of the loop, came before
     place: SongPlace
     opens_section: bool
-    closes_section: bool
     in_last_chorus: bool
     counts_in: bool = False  # it is the bar of clicks before a pass of the loop
 
@@ -148,9 +147,7 @@ class Playhead:
         if number < 0 or band_bar < anchor.band_bar:
             if number != -1 or song.pickup is None:
                 return None
-            return SongBar(
-                self._sounding(song.pickup, 0), -1, 0, song.place(0), False, False, False
-            )
+            return SongBar(self._sounding(song.pickup, 0), -1, 0, song.place(0), False, False)
         final, counts_in = self._final_lap, False
         if loop and anchor.number < loop.stop <= number:
             laps, into = divmod(number - loop.start, self._lap_length(loop))
@@ -170,7 +167,6 @@ class Playhead:
             lap,
             chorus.places[number],
             _opens_section(chorus, number),
-            _opens_section(chorus, number + 1) or bool(loop and number == loop[-1]),
             last,
             counts_in,
         )
