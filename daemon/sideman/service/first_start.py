@@ -17,6 +17,7 @@ from sideman.models.store import Models
 from sideman.service.warm_up import STAGES, mark_all_pending, warm_up
 
 _NICENESS = 5
+_PATIENCE = 5.0  # seconds after a process has failed, in which the daemon may prove to be closing
 
 
 class Compilation:
@@ -32,7 +33,7 @@ class Compilation:
         on_done: Callable[[], object] = lambda: None,
     ) -> None:
         self._models, self._on_fault, self._on_done = models, on_fault, on_done
-        self._lock, self._is_closed = threading.Lock(), False
+        self._lock, self._closed = threading.Lock(), threading.Event()
         self._processes: list[subprocess.Popen[bytes]] = []
         self._threads = ThreadPoolExecutor(os.cpu_count(), "compiling")
         for name, stage in STAGES.items():
@@ -42,14 +43,15 @@ class Compilation:
     def _compile(self, name: str) -> None:
         try:
             with self._lock:
-                if self._is_closed:
+                if self._closed.is_set():
                     return
                 command = [sys.executable, "-P", "-m", __name__, name]
                 process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
                 self._processes.append(process)
-            process.wait()
+            if process.wait():  # Ctrl-C and systemd signal it along with the daemon
+                self._closed.wait(_PATIENCE)
             with self._lock:
-                if self._is_closed:
+                if self._closed.is_set():
                     return
                 STAGES[name].load(self._models)  # which compiles here, if that process failed
                 gc.freeze()
@@ -65,7 +67,7 @@ class Compilation:
     def close(self) -> None:
         """Stop compiling. What is in the cache by then stays there."""
         with self._lock:
-            self._is_closed = True
+            self._closed.set()
         for process in self._processes:
             process.terminate()
         self.wait()
