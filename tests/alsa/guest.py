@@ -6,6 +6,7 @@ import os
 import signal
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import live
@@ -15,6 +16,8 @@ from sideman.service import alsa
 from sideman.service.inputs import Source
 from sideman.service.midi_library import rtmidi
 from sideman.service.midi_systems import list_ports, new_output
+from sideman.service.sound_drivers import routes
+from sideman.service.synth import Synth
 
 ALSA = rtmidi.API_LINUX_ALSA
 BENDS = [[midi.BEND, count % 128, count // 128] for count in range(1000)]
@@ -132,6 +135,16 @@ def plug_in_as_bluez_does(band):
     found("inputs", [name.rpartition(" ")[0] for name in inputs])
 
 
+def play_on_a_studio_card():
+    with closing(Synth()) as synth:
+        [route] = routes("alsa:hw:0", 200)
+        bare = route._replace(settings=route.settings | {"audio.alsa.device": "hw:0"})
+        found("hw:0 opens as it is", synth.engine._open(bare))
+        synth.play_aloud("alsa:hw:0", 200)
+        time.sleep(2)
+        found("milliseconds played on hw:0", synth.engine.milliseconds_made())
+
+
 def main():
     live._compile = lambda: None  # nothing is compiled here
     freeze_a_listener_of_rtmidi()
@@ -142,6 +155,7 @@ def main():
         freeze_a_listener_of_the_band(band, *listeners)
         list_while_ports_come_and_go(band, churner)
         plug_in_as_bluez_does(band)
+    play_on_a_studio_card()
 
 
 main()

@@ -13,7 +13,10 @@ import pytest
 KERNEL = os.environ.get("SIDEMAN_TEST_KERNEL")
 ROOT = Path(__file__).resolve().parents[2]
 MODULES = """virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache
-             9pnet 9pnet_virtio 9p soundcore snd snd-timer snd-seq-device snd-seq"""
+             9pnet 9pnet_virtio 9p soundcore snd snd-timer snd-seq-device snd-seq snd-pcm
+             snd-dummy"""
+# The dummy card takes only 32-bit samples in ten channels, as a studio interface may.
+OPTIONS = {"snd-dummy": "model=ice1712"}
 
 pytestmark = pytest.mark.skipif(not KERNEL, reason="SIDEMAN_TEST_KERNEL is not set")
 
@@ -30,7 +33,7 @@ def write_initrd(folder, shared):
     for name in MODULES.split():
         for module in Path(KERNEL, "lib/modules").rglob(f"{name}.ko*"):  # unless it is built in
             shutil.copy(module, root)
-            steps += [f"insmod /{module.name}"]
+            steps += [f"insmod /{module.name} {OPTIONS.get(name, '')}"]
     for tag, path in enumerate(map(shlex.quote, shared)):
         steps += [f"mkdir -p {path}", f"mount -t 9p -o ro,cache=loose,msize=512000 s{tag} {path}"]
     sources = ":".join(str(ROOT / name) for name in ("daemon", "clients", "tests"))
@@ -63,6 +66,11 @@ def found(tmp_path_factory):
     print(said := (run.stdout + run.stderr).decode(errors="replace"))
     lines = (line.partition("FOUND ")[2] for line in said.splitlines())
     return {name: value for line in lines if line for name, value in json.loads(line).items()}
+
+
+def test_a_card_with_no_16_bit_samples_plays(found):
+    assert not found["hw:0 opens as it is"]
+    assert found["milliseconds played on hw:0"] > 500
 
 
 def test_the_rig_shows_rtmidis_own_faults(found):
