@@ -1,5 +1,6 @@
 """Working through many items on every core, in order, with memory that does not grow."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -33,7 +34,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> It
     """
     count = min(cores(), len(items), _MOST_PROCESSES)
     if count < 2:
-        yield from map(function, items)
+        yield from (_tidily(function, item) for item in items)
         return
     pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(function,))
     begun: deque[Future[Result]] = deque()
@@ -64,4 +65,11 @@ def _end_with_parent() -> None:
 
 
 def _call(item: object) -> Any:
-    return _function(item)
+    return _tidily(_function, item)
+
+
+def _tidily(function: Callable[[Item], Result], item: Item) -> Result:
+    """The result, with the item's garbage freed: a session is few objects but large arrays."""
+    result = function(item)
+    gc.collect(1)  # the young generations, which is quick
+    return result
