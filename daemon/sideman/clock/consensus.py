@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.clock import tempo
+from sideman.clock.forecast import Forecast, forecast_time, trust_for
 from sideman.clock.grid import GRID, step_number
 from sideman.clock.hypotheses import Hypotheses
-from sideman.clock.tempo import CHANCE, DRIFTING, MOST_DELAY, PERIOD, STEADY, TEMPO_MODELS
+from sideman.clock.tempo import CHANCE, DRIFTING, ELASTIC, MOST_DELAY, PERIOD, STEADY, TEMPO_MODELS
 from sideman.jit import jit
 
 _SAME_TEMPO, _SAME_TIME = 0.15, 0.08  # a share; seconds
@@ -52,7 +53,12 @@ def pulses(rows: Hypotheses) -> np.ndarray:
 
 @jit
 def _first_past(
-    filtered: np.ndarray, timing: np.ndarray, position: int, after: float
+    filtered: np.ndarray,
+    timing: np.ndarray,
+    forecast: Forecast,
+    trust: float,
+    position: int,
+    after: float,
 ) -> tuple[int, float, float]:
     """The step to the first beat past that time, its time and its variance."""
     longest = (1 + MOST_DELAY) * filtered[PERIOD]
@@ -60,6 +66,12 @@ def _first_past(
     while time <= after:  # in strides that cannot overshoot, since a rest may last an hour
         step += GRID * max(int((after - time) / longest), 1)
         time, variance = tempo.expected(filtered, timing, position, step)
+        by_curve, curve_variance = forecast_time(forecast, step)
+        # The further ahead, the more the curve is preferred, since the filters never turn back.
+        odds = trust * (1 + (step / GRID) ** 2)
+        share = odds / (odds + 1 - trust)
+        variance += share * (curve_variance - variance + (1 - share) * (by_curve - time) ** 2)
+        time += share * (by_curve - time)
     return step, time, variance
 
 
@@ -69,6 +81,7 @@ def next_beat(
     weights: np.ndarray,
     hazards: np.ndarray,
     timing: np.ndarray,
+    forecast: Forecast,
     bars: np.ndarray,
     after: float,
     steadiness: float,
@@ -86,7 +99,10 @@ def next_beat(
         if weight < _NEGLIGIBLE * heaviest:
             continue
         filtered, position = rows.filters[row, model], rows.positions[row, 0]
-        step, times[at], variances[at] = _first_past(filtered, timing[row, model], position, after)
+        trust = trust_for(forecast, rows.filters[row, ELASTIC, PERIOD])
+        step, times[at], variances[at] = _first_past(
+            filtered, timing[row, model], forecast, trust / max(steadiness, 1), position, after
+        )
         odds[at], periods[at], steps[at] = weight, filtered[PERIOD], step
         notes[at] = hazards[row, step_number(step, bars[rows.meters[row]])] if step > 0 else 0.0
         everyone += weight

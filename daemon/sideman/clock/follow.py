@@ -19,13 +19,14 @@ from sideman.models.store import Models
 from sideman.music.meter import Meter
 
 _SURE = 0.7  # the confidence in beat and bar line that the band needs to come in
-_FEWEST_ONSETS, _FEWEST_BEATS = 3, 7.5  # that it hears before it does
+# What goes by before it does. The beats are to hear the metre in, if that is not given.
+_FEWEST_ONSETS, _FEWEST_BARS, _FEWEST_BEATS = 3, 1.8, 8.5
 # Between so many bars the confidence that it needs falls to none: sooner if it is told the metre.
-_PATIENCE, _PATIENCE_IN_GIVEN_METER = (2, 5), (1, 3)
+_PATIENCE, _PATIENCE_IN_GIVEN_METER = (2.5, 4.2), (1.5, 3.2)
 _FORGET_AFTER = 6.0  # seconds of silence, while still listening
 _NOTICE = 0.04  # the fewest seconds before its first beat that the band starts
 
-_SURE_OF_BAR = 0.8  # the confidence that moves the bar line or changes the metre
+_SURE_OF_BAR = 0.55  # the confidence that moves the bar line or changes the metre
 _SURE_AFTER_WAIT = 0.4  # and that does so after a wait, when the band's own count means nothing
 _TRUSTED = 16  # beats for which a bar line stands when the band goes on from a known place
 _LATE = 0.2  # seconds of waiting, before which a note is merely on the beat
@@ -181,14 +182,23 @@ class FollowingClock(SteeredClock):
         meter, count = divmod(int(places.argmax()), places.shape[1])
         self._period, self.meter = coming.period, tracker.meters[meter]
         self.tempo_confidence, self.meter_confidence = coming.agreement, float(places[meter].sum())
-        beats = (time - self._first_onsets[0].time) / coming.period
+        beats, self._enter_at = bar_beats(self.meter), math.inf
+        line = coming.time + (-count % beats) * coming.period
+        bar = beats * coming.period
+        for start in (line, line + bar):  # there may be no other note before the second
+            bars = (start - self._first_onsets[0].time) / bar
+            if self._is_ready(bars, coming.agreement * places.max(), tracker.onsets):
+                self._enter_at = max(start - coming.period / 2, time)
+                break
+
+    def _is_ready(self, bars: float, confidence: float, onsets: int) -> bool:
+        """Whether to come in so many bars after the first note."""
         patient, most = _PATIENCE_IN_GIVEN_METER if self._given_meter else _PATIENCE
-        needed = _SURE * min((most - beats / bar_beats(self.meter)) / (most - patient), 1)
-        heard_enough = tracker.onsets >= _FEWEST_ONSETS and beats >= _FEWEST_BEATS
-        self._enter_at = math.inf
-        if heard_enough and coming.agreement * places.max() >= needed:
-            line = coming.time + (-count % bar_beats(self.meter)) * coming.period
-            self._enter_at = max(line - coming.period / 2, time)
+        enough = self._given_meter or bars * bar_beats(self.meter) >= _FEWEST_BEATS
+        needed = _SURE * min((most - bars) / (most - patient), 1)
+        return bool(
+            enough and bars >= _FEWEST_BARS and onsets >= _FEWEST_ONSETS and confidence >= needed
+        )
 
     def _enter(self, tracker: Tracker, time: float) -> float:
         """Start within the beat before bar 1."""

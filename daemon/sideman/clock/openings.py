@@ -10,10 +10,10 @@ from sideman.clock.grid import GRID, bar_ticks
 from sideman.music.meter import Meter
 
 _TEMPOS = np.geomspace(48, 192, 14)
-# Tempos are log-normal. These are fitted to all the corpora, as training plays them.
-_USUAL_BPM, _BPM_SPREAD = 91.0, 0.32
+# Tempos are log-normal. These are fitted to all the corpora, and then tuned on validation songs.
+_USUAL_BPM, _BPM_SPREAD = 94.0, 0.32
 _TRIPLE_PACE, _COMPOUND_PACE = 1.26, 0.89  # factors on the usual tempo
-_TRIPLE_ODDS, _COMPOUND_ODDS = 0.45, 0.2  # against other metres
+_TRIPLE_ODDS, _COMPOUND_ODDS = 0.22, 0.2  # against other metres
 _UNTOLD_ON_BEAT, _UNTOLD_OFF_BEAT = 0.02, 0.003  # the odds of a pickup that the user did not give
 _HOPELESS = 2e-3  # of the likeliest opening's weight
 

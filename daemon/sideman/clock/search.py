@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.clock import tempo
+from sideman.clock.forecast import Forecast, forecast_density, trust_for
 from sideman.clock.grid import GRID, MOST_BEATS, step_number
 from sideman.clock.hypotheses import History, Hypotheses
 from sideman.clock.tempo import DRIFTING, ELASTIC, PERIOD, TIME
@@ -18,13 +19,14 @@ NO_BREAK, PAUSE, LURCH = range(3)  # in the player's time; a lurch is a sudden c
 _MOST_STEPS = 64  # that are tried for one hypothesis
 _MERGED_TEMPOS = 0.04  # the share by which hypotheses may differ in tempo and still become one
 _NEGLIGIBLE = 1e-6  # of the best child's weight
-_RECOUNT = 5e-3  # how often the beam goes over to the place that the metre network believes
 # A slip goes back to the last rest, where the beat was probably lost, or about so many onsets.
 _REST, _SLIPPED_ONSETS = 2 * GRID, 12
 _SHORTEST_PAUSE, _USUAL_PAUSE = 0.2, 1.0  # seconds by which a note is late
 _RESTARTS = 0.5  # the odds that a pause ends on a bar line, whatever was to come
 _LEAST_LURCH, _MOST_LURCH = 0.045, 0.35  # seconds; a share of the step
 _RUSHES = 0.3  # the odds that a lurch is to a quicker tempo
+# The tempo curve times only long steps, since in short ones the filters show where the bar ends.
+_LONG_STEP, _MOST_TRUST = 2 * GRID, 0.95
 _LIKELY_STEP = 0.05  # the least probability of a step that is tried after a break
 
 
@@ -34,6 +36,7 @@ class BeamSettings(NamedTuple):
     rhythm: float = 1.0  # the exponent on the probability of a step
     accent: float = 1.0  # and on that of its accents
     miscount: float = 1e-3  # how often the beat is really another of the bar
+    recount: float = 1e-3  # or at the place that the metre network believes
     slip: float = 1e-5  # or lies between the beats that were counted
     pause: float = 1e-3  # how often the player hesitates before a note
     lurch: float = 2e-3  # or changes tempo at once
@@ -57,13 +60,15 @@ def children(
     weights: np.ndarray,
     hazards: np.ndarray,
     timing: np.ndarray,
+    forecast: Forecast,
     believed: np.ndarray,
     history: History,
     beam: BeamSettings,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ways to explain the latest onset: their weights, and their moves [child, column].
 
-    `believed` [metre, count] is where the metre network puts the onset before it.
+    `forecast` is the tempo curve's. `believed` [metre, count] is where the metre network puts the
+    onset before it.
     """
     time, gap = history.times[0], history.times[0] - history.times[1]
     most = len(weights) * (_MOST_STEPS + 1) + (2 + len(history.bars)) * MOST_BEATS * GRID
@@ -85,10 +90,13 @@ def children(
         reach = min(4 + ticks / 3, _MOST_STEPS / 2 - 2)
         first = max(int(ticks - 1.3 * reach), 1)
         quiet = silence(hazards[row], first, bar)
+        trust = _MOST_TRUST * trust_for(forecast, filters[ELASTIC, PERIOD])
         for step in range(first, int(ticks + 0.7 * reach) + 2):
             hazard = hazards[row, step_number(step, bar)]
             if hazard > 1e-5 or step % (GRID // 4) == 0:
                 fit = tempo.density(filters, timing[row], rows.positions[row, 0], step, time)
+                if step >= _LONG_STEP:
+                    fit += trust * (forecast_density(forecast, step, time) - fit)
                 weight = weights[row] * (quiet * hazard) ** beam.rhythm * fit
                 if weight > _NEGLIGIBLE * odds[best]:
                     made = add(made, weight, row, step)
@@ -123,7 +131,7 @@ def children(
             chance = beam.slip if same and abs(slip) <= GRID // 2 and slip % part == 0 else 0.0
             if slip % GRID == 0:
                 count = (rows.positions[parent, 0] + slip) % bar // GRID
-                chance = (beam.miscount if same else 0.0) + _RECOUNT * believed[meter, count]
+                chance = (beam.miscount if same else 0.0) + beam.recount * believed[meter, count]
             if chance >= min(beam.slip, beam.miscount) and not (same and slip == 0):
                 made = add(made, odds[best] * chance, parent, step)
                 moves[made - 1, SLIP], moves[made - 1, METER] = slip, meter

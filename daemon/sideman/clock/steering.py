@@ -7,7 +7,7 @@ from sideman.clock.base import Clock
 from sideman.music.meter import Meter
 from sideman.music.tape import EARLY
 
-_PATIENCE = 1.5  # standard deviations that a beat waits for a likely note
+_PATIENCE = 1.3  # standard deviations that a beat waits for a likely note
 _LONGEST_WAIT, _USUAL_ERROR = 0.08, 0.02  # seconds
 _BEND = 1.4  # the most by which one beat differs from the last
 _TEMPO_BEND = 1.15  # and by which one prediction moves the tempo

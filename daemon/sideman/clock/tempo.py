@@ -120,7 +120,7 @@ def student(error: Any, variance: Any) -> Any:
     return 0.3796 / ((1 + error**2 / (5 * variance)) ** 3 * variance**0.5)
 
 
-_student = jit(student)
+student_density = jit(student)
 
 
 @jit
@@ -131,5 +131,5 @@ def density(
     total = 0.0
     for model in range(TEMPO_MODELS):
         due, variance = expected(filters[model], timing[model], position, step)
-        total += timing[model, CHANCE] * _student(time - due, variance)
+        total += timing[model, CHANCE] * student_density(time - due, variance)
     return total

@@ -2,6 +2,7 @@
 
 A network steps once for each hypothesis at each onset. It says how likely a note is on each
 coming tick, when the player would reach it, and how the last one should have been stressed.
+A tempo curve, fitted to the best hypothesis, foresees the beats under long notes and rests.
 """
 
 import math
@@ -10,15 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.clock import bars, consensus, hypotheses, search
+from sideman.clock import bars, consensus, hypotheses, search, tempo
 from sideman.clock.accents import ACCENTS, Group
 from sideman.clock.consensus import Consensus
+from sideman.clock.forecast import NO_FORECAST, forecast_density, trust_for
 from sideman.clock.grid import GRID, MOST_BEATS, from_first_bar
 from sideman.clock.hypotheses import History, Hypotheses
 from sideman.clock.openings import Openings
 from sideman.clock.recall import REMEMBERED
-from sideman.clock.search import BREAK, PARENT, PAUSE, BeamSettings
-from sideman.clock.tempo import DRIFTING, PERIOD
+from sideman.clock.search import BREAK, PARENT, PAUSE, STEP, BeamSettings
+from sideman.clock.tempo import DRIFTING, ELASTIC, PERIOD
+from sideman.clock.tempo_curve import TempoCurve
 from sideman.models.store import Models
 from sideman.music.meter import Meter
 
@@ -29,11 +32,12 @@ _ROWS_A_STEP = 24
 # A hesitation is a silence less probable than this, and the longest after so many onsets.
 _BROKEN_OFF, _FAMILIAR = 2e-3, 16
 _BAR_UNFINISHED = 0.05  # and a silence for the rest of the bar is less probable than this
-_PULSES_READ, _WORTH_READING = 3, 3e-3  # the most; and the least share of the best one's weight
+_PULSES_READ, _WORTH_READING = 3, 0.05  # the most; and the least share of the best one's weight
 # The beam and the metre network hear the same notes, so each one's probabilities get an exponent.
-_BEAM_SAY, _NETWORK_SAY = 0.65, 0.4
+_BEAM_SAY, _NETWORK_SAY = 0.85, 0.35
 _BEAM_DOUBT = 1e-4  # and the beam's a floor
 _SAME_NOTE_VALUE = 0.22  # a log ratio of tempos: more than rubato, and less than four to three
+_CURVE_FROM = 6  # the onsets after which a tempo curve is fitted
 _NEVER = 1e-12  # in place of 0, so that some hypothesis always has weight
 
 
@@ -64,6 +68,7 @@ class Tracker:
         self.onsets = 0  # taken in so far
         self.evidence = 0.0  # the log probability density of their times
         self.paused = False  # whether the player seems to have hesitated before the latest
+        self._curve, self._forecast = TempoCurve(), NO_FORECAST
 
     def open(self, time: float, openings: Openings, *, two_hands: bool) -> Work:
         """Take in the first onset."""
@@ -87,11 +92,12 @@ class Tracker:
             grades=np.array(strike.grades) if strike.grades else old.grades,
             two_hands=strike.two_hands,
         )
+        self._forecast = self._curve.reaching(self._forecast, strike.time)
         believed = bars.places(self._readings, int(weights.argmax()), self.meters, 0)
         if believed is None:
             believed = np.zeros((len(self.meters), MOST_BEATS))
         odds, moves = search.children(
-            self._rows, weights, said.hazards, said.timing, believed, history, beam
+            self._rows, weights, said.hazards, said.timing, self._forecast, believed, history, beam
         )
         yield
         rows, order = hypotheses.blank(beam.size + 1), (-odds).argsort()
@@ -99,9 +105,22 @@ class Tracker:
         rows, moves = Hypotheses(*(each[: len(weights)] for each in rows)), moves[chosen]
         readings = bars.inherited(self._readings, self._rows, moves)
         outputs = yield from self._ask(rows, history, said.state[moves[:, PARENT]])
+        if self.onsets >= _CURVE_FROM:
+            self._judge_curve(moves[0], strike.time)
+            bar, period = int(history.bars[rows.meters[0]]), float(rows.filters[0, ELASTIC, PERIOD])
+            fitting = self._curve.fit(rows.positions[0], history.times, bar, period)
+            self._forecast = yield from fitting
         self._adopt(history, rows, weights / readings.merits, outputs, readings)
         self.evidence += math.log(weights.sum())
         self.paused = bool(moves[0, BREAK] == PAUSE)
+
+    def _judge_curve(self, move: np.ndarray, time: float) -> None:
+        """Trust the tempo curve by how well it foresaw the best move, against the filters."""
+        row, step, rows = move[PARENT], move[STEP], self._rows
+        if step and trust_for(self._forecast, rows.filters[row, ELASTIC, PERIOD]):
+            timing, position = self._outputs.timing[row], rows.positions[row, 0]
+            by_filters = tempo.density(rows.filters[row], timing, position, step, time)
+            self._curve.judge(forecast_density(self._forecast, step, time), by_filters)
 
     def read_bars(self) -> Work:
         """Have the metre network hear the likeliest pulses, unless it lately has."""
@@ -150,8 +169,16 @@ class Tracker:
     def next_beat(self, after: float, steadiness: float = 1.0) -> Consensus:
         """The most agreed-on first beat past that time."""
         said, weights = self._outputs, self._weights * self._readings.merits
+        self._forecast = self._curve.reaching(self._forecast, after)
         return consensus.next_beat(
-            self._rows, weights, said.hazards, said.timing, self._history.bars, after, steadiness
+            self._rows,
+            weights,
+            said.hazards,
+            said.timing,
+            self._forecast,
+            self._history.bars,
+            after,
+            steadiness,
         )
 
     def places(self, beat: Consensus) -> np.ndarray:

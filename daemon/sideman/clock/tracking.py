@@ -15,7 +15,7 @@ _TUNE = BeamSettings(rhythm=0.85, accent=0.2, miscount=3e-4, slip=3e-4, dissent=
 _TWO_HANDS = BeamSettings(rhythm=0.9, accent=0.35, slip=1e-4, dissent=0.9, floor=1e-5)
 _LISTENING = BeamSettings(accent=0.25)
 # With no tempo given, the beam narrows from the first size to the last, by a factor at each onset.
-_WIDEST, _NARROWEST, _NARROWING = 110, 20, 0.94
+_WIDEST, _NARROWEST, _NARROWING = 100, 14, 0.9
 _PAUSE_IF_WAITED = 0.3  # the probability that a note for which the band waited ends a pause
 
 _SETTLED = 16.0  # seconds, after which the band keeps to its note value

@@ -25,12 +25,18 @@ _PLAIN = "a"
 _TUNE_PITCH, _CHORD_PITCH = 72, 52
 
 
-def with_left_hand(sheet: LeadSheet, random: np.random.Generator) -> LeadSheet:
-    """The sheet with a left hand among its notes, and now and then without its tune."""
+def with_left_hand(
+    sheet: LeadSheet, random: np.random.Generator, *, held_alone: bool = False
+) -> LeadSheet:
+    """The sheet with a left hand among its notes, and now and then without its tune.
+
+    With `held_alone`, it is only the chords, each struck once a bar.
+    """
     meter = main_meter(sheet)
     figures = _FIGURES.get(
         (4 if meter == Meter(2, 4) else meter.beats, meter.compound), _PLAIN
     ).split()
+    figures = [_PLAIN] if held_alone else figures
     figure, lowest = random.choice(figures), int(random.integers(41, 53))
     every_bar, inverted, fickle = random.random(3) < (0.8, 0.25, 0.4)
     first = sheet.first_bar if random.random() < 0.8 else 0
@@ -60,6 +66,6 @@ def with_left_hand(sheet: LeadSheet, random: np.random.Generator) -> LeadSheet:
             named = {"a": whole, "b": [bass - 12], "f": [triad[-1] - 12], "c": close}
             notes += [(time, time + 0.5, key) for key in named.get(letter) or [tones[int(letter)]]]
     tune = sheet.notes + np.array([0, 0, 12 * round((_TUNE_PITCH - sheet.notes[:, 2].mean()) / 12)])
-    if len(notes) > len(tune) and random.random() < 0.12:
+    if (held_alone and notes) or (len(notes) > len(tune) and random.random() < 0.12):
         tune = tune[:0]
     return replace(sheet, notes=in_order(np.vstack([np.reshape(notes, (-1, 3)), tune])))

@@ -32,7 +32,7 @@ class Source(NamedTuple):
 
 SOURCES = {
     "pop909": Source(0.22, 0.6),
-    "standards": Source(0.09, 0.7, (80, 176)),
+    "standards": Source(0.11, 0.7, (80, 176)),
     "waltzes": Source(0.055, 0.7, (76, 184)),
     "re-barred waltzes": Source(0.05, 0.7, (90, 190)),
     "rock": Source(0.045, 0.5),
@@ -42,6 +42,7 @@ SOURCES = {
     "lieder with piano": Source(0.16, 0.5, (44, 176), two_hands=True),
     "tunes over chords": Source(0.09, 0.7, (66, 168), two_hands=True),
     "waltzes over chords": Source(0.035, 0.7, (80, 184), two_hands=True),
+    "held chords": Source(0.035, 0.8, (66, 168), two_hands=True),
     "pop909 piano": Source(0.06, 0.5, two_hands=True),
     "pop909 melody": Source(0.015, 0.5, barred=False),
     "jazz": Source(0.025, 0.1),
@@ -77,6 +78,8 @@ def read(data: Path, split: str, random: np.random.Generator) -> Pieces:
         ("waltzes over chords", some_of("waltzes", "re-barred waltzes")),
     ):
         written[name] = [with_left_hand(sheet, random) for sheet in tunes]
+    tunes = some_of("pop909", "standards", "nottingham", "rock")
+    written["held chords"] = [with_left_hand(sheet, random, held_alone=True) for sheet in tunes]
     written["lieder with piano"] = [each for each in _with_piano(data) if each.split == split]
     return {
         name: list(written[name] if name in written else real_performances(data, name, split))
