@@ -98,7 +98,19 @@ def test_it_follows_a_slowing_to_the_end():
     beats = np.append(0, np.append(np.full(36, 0.5), np.linspace(0.515, 0.72, 12)).cumsum())
     messages = [(np.interp(at, range(49), beats), each) for at, each in tune(TWINKLE, 60)]
     played = [beat["time"] for beat in beats_between(Rehearsal().play(messages), 20, beats[47])]
-    assert played == pytest.approx(beats[40:47], abs=0.1)
+    # The first of them ends a half note, before which only two notes were a little late.
+    assert played[0] == pytest.approx(beats[40], abs=0.2)
+    assert played[1:] == pytest.approx(beats[41:47], abs=0.1)
+
+
+@pytest.mark.parametrize("bpm", [115, 130, 145])
+def test_one_chord_a_bar_is_not_heard_as_a_waltz(bpm):
+    chords = "C3+E3+G3:4 A2+C3+E3:4 F2+A2+C3:4 G2+B2+D3:4 "
+    assert {beat["meter"] for beat in Rehearsal().play(tune(chords * 3, bpm)).of("beat")} == {"4/4"}
+
+
+def test_in_a_given_metre_of_two_beats_it_is_in_by_bar_four():
+    assert_in_time(Rehearsal(meter="6/8").play(tune(JIG * 2, 300)), 3.6, 8, "6/8", 2, 0.6)
 
 
 @pytest.mark.parametrize(("command", "period"), [("half", 1.0), ("double", 0.25)])

@@ -27,7 +27,7 @@ WRITTEN_BEAT, HALF_OR_DOUBLE, NOT_THE_BEAT = range(VERDICTS)
 _BEAT_SAY, _WRITTEN_SAY = 0.35, 1.8
 _DOUBT = 0.01  # a floor on the verdicts' probabilities
 # A reading stands for some beats, unless its pulse is close to the best and its place is unsure.
-_STANDS_FOR, _CLOSE, _SURE = 8, 0.1, 0.9
+_STANDS_FOR, _CLOSE, _SURE = 3, 0.1, 0.9
 _UNREAD = -1
 
 

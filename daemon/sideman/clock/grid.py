@@ -26,7 +26,7 @@ def bar_ticks(meter: Meter) -> int:
     return GRID * bar_beats(meter)
 
 
-def from_first_bar(ticks: np.ndarray, bar: np.ndarray | int) -> np.ndarray:
+def from_first_bar(ticks: Ticks, bar: Ticks) -> Ticks:
     """An opening note's position, from its place in the bar. The second half is a pickup."""
     return (ticks + bar // 2) % bar - bar // 2
 

@@ -19,6 +19,7 @@ from sideman.jit import jit
 
 # A row for each way of drifting: its prior probability; an onset's error in seconds; the drift's
 # size and its radians a beat; and in each beat, the lasting change of tempo and the slip in time.
+# The first is strict time.
 _CHANCE, _JITTER, _SIZE, _RATE, _WANDER, _SLIP = range(6)
 _DRIFTS = np.array(
     [
@@ -40,7 +41,9 @@ _SHAPES = (
     *((0.07, 8, 0, 2, 2), (0.01, 8, 1, 2, 2), (0.01, 8, 7, 2, 2), (0.01, 8, 4, 2, 2)),
     *((0.03, 8, 0, 1, 2), (0.04, 2, 0, 0.5, 2), (0.01, 2, 1, 0.5, 2), (0.025, 2, 0, 1, 2)),
 )
-_SHAPE_CHANCES = np.array([shape[0] for shape in _SHAPES])
+_PRIORS = np.outer(_DRIFTS[:, _CHANCE], [shape[0] for shape in _SHAPES])  # [drift, shape]
+_PRIORS[0, 1:] *= 0.15  # a player who keeps strict time seldom slows for a phrase
+_PRIORS[0, 0] *= 2.3
 _LONGEST_PHRASE = 8  # bars
 _DEPTH, _DEPTH_SPREAD = 0.1, 0.06  # the share by which a phrase's last beat is longer
 _MEMORY = 0.995  # of the evidence, at each onset
@@ -196,7 +199,7 @@ def _forecast(
     period: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the variance of so many beats' times in seconds, from the filters' `beat` on."""
-    shapes = len(_SHAPE_CHANCES)
+    shapes = _PRIORS.shape[1]
     depths, doubts = np.empty((len(_DRIFTS), shapes)), np.empty((len(_DRIFTS), shapes))
     weights, best = np.empty((len(_DRIFTS), shapes)), -np.inf
     for drift in range(len(_DRIFTS)):
@@ -205,7 +208,7 @@ def _forecast(
             doubt = 1 / (_DEPTH_SPREAD**-2 + filters.squares[drift, shape + 1])
             depth = doubt * (_DEPTH / _DEPTH_SPREAD**2 - filters.products[drift, shape + 1])
             depths[drift, shape], doubts[drift, shape] = depth, doubt
-            prior = _DRIFTS[drift, _CHANCE] * _SHAPE_CHANCES[shape] * np.sqrt(doubt)
+            prior = _PRIORS[drift, shape] * np.sqrt(doubt)
             weights[drift, shape] = (depth**2 / doubt - misfit) / 2 + np.log(prior)
             best = max(best, weights[drift, shape])
     spares = np.empty((_STATES, shapes + 1)), np.empty((_STATES, _STATES))
@@ -261,7 +264,7 @@ class TempoCurve:
             new = len(times) - 1
             first = int(positions[new])
             self._period, self._start, self._slowings = period, times[new], _slowings(bar // GRID)
-            self._origin = first - int(from_first_bar(first, bar)) if len(times) < REMEMBERED else 0
+            self._origin = first - from_first_bar(first, bar) if len(times) < REMEMBERED else 0
             self._filters = _new_filters(-(first % GRID) / GRID)
         self._bar, self._position, self._time = bar, int(positions[0]), times[0]
         placed = positions[new::-1] - self._origin
