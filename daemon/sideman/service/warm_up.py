@@ -14,6 +14,8 @@ import numpy as np
 from sideman import compiler, jit
 from sideman.clock.base import Onset
 from sideman.clock.follow import FollowingClock
+from sideman.clock.grid import GRID, STEPS
+from sideman.clock.search import silence
 from sideman.engine.session import Session
 from sideman.formats.chart import parse_chart
 from sideman.harmony.opening import earlier_beats
@@ -53,6 +55,7 @@ def _rehearse_following(models: Models) -> None:
         clock.hear(Onset(time, pitch, velocity), 0.0, may_start=True)
         while clock.update_at < time + 0.1:
             clock.update(clock.update_at)
+    silence(np.zeros(STEPS, np.float32), GRID, GRID)  # as when the player may have broken off
 
 
 def _rehearse_songs(models: Models) -> None:
