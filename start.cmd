@@ -6,7 +6,7 @@ set "venv=%root%.venv"
 set "PATH=%venv%\fluidsynth\bin;%venv%\Library\bin;%PATH%"
 set "first=%~1-"
 set "run="
-if "%first:~0,1%"=="-" set "run=run --sound auto --stage on"
+if "%first:~0,1%"=="-" set "run=run --sound auto --stage on --download"
 
 call :find_python
 if errorlevel 1 call :make_environment

@@ -30,6 +30,7 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""  # runs are compared weight for weight
 os.environ.setdefault("NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("sideman") / "numba"))
 _HOME = tempfile.TemporaryDirectory()
 os.environ["XDG_DATA_HOME"] = os.environ["XDG_CACHE_HOME"] = _HOME.name
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": _HOME.name}  # and none downloads a model
 
 
 @pytest.fixture(autouse=True)

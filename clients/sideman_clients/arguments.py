@@ -49,7 +49,6 @@ BENCHMARKS = (
     "idle",
     "gig",
 )
-FLUENT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 _KINDS = ("tune", "chords", "drums", "chorale", "melody", "song")
 _CHAINS = ("absolute", "functional", "second-order", "hdp-hmm", "hdp-hsmm")
 _MUSIC = [name for name, option in OPTIONS.items() if option.group == "music"]
@@ -161,8 +160,20 @@ def _demo(parser: Parser) -> None:
     _add(parser, *_SONGS, title="songs")
 
 
+def _writer(parser: Parser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    for kind, summary in (
+        ("bundled", "write lyrics with the small bundled model, and download nothing"),
+        ("fluent", "write lyrics with the model from `sideman export --fluent`"),
+    ):
+        choice.add_argument(
+            f"--{kind}", dest="writer", action="store_const", const=kind, default="on", help=summary
+        )
+
+
 def _run(parser: Parser) -> None:
     _config(parser)
+    _switch(parser, "--download", "meanwhile get the lyric model, if it is not there yet")
     _add(parser, *DAEMON_OPTIONS)
     _add(parser, *_MUSIC, title="music")
     _add(parser, *_SONGS, title="songs")
@@ -194,7 +205,7 @@ def _lyrics(parser: Parser) -> None:
     _number(parser, "--verses", 1, 9, "how many, for the same tune", 1)
     _switch(parser, "--keep-words", "keep a song's own words, and write only what it lacks")
     _switch(parser, "--json", "print lyric events, one a line")
-    _switch(parser, "--fluent", "use the model from `sideman export --fluent`")
+    _writer(parser)
     _track(parser)
     _add(parser, *(name for name in _LYRICS if OPTIONS[name].offline))
     _add(parser, "seed", "style", "meter", "key", "songs", *_MODEL_OPTIONS)
@@ -308,9 +319,9 @@ def _export(parser: Parser) -> None:
     parser.add_argument(
         "--fluent",
         nargs="?",
-        const=FLUENT_MODEL,
+        const="",
         metavar="NAME",
-        help=f"instead, download a language model for lyrics (default {FLUENT_MODEL})",
+        help="instead, download the language model for lyrics, or the one of that name",
     )
 
 
@@ -321,7 +332,7 @@ def _evaluate(parser: Parser) -> None:
     parser.add_argument("--corpus", action="append", default=[], metavar="NAME", help="only this")
     _number(parser, "--count", 1, 10**6, "cold-start, songs: at most so many songs of each kind")
     _number(parser, "--bars", 8, 10**6, "cold-start, songs: at most so many of each song")
-    _switch(parser, "--fluent", "lyrics: score the fluent model")
+    _writer(parser)
     _output(parser, "DIR", "for pictures and models (default runs)")
     _add(parser, *_MODEL_OPTIONS)
 

@@ -15,7 +15,6 @@ _EXTRAS = {
     "train": "train",
     "export": "train",
     "evaluate": "train",
-    "lyrics": "train",
     "bench": "bench",
 }
 

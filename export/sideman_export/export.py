@@ -6,7 +6,6 @@ import shutil
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -15,9 +14,8 @@ from torch import Tensor, nn
 
 from sideman.errors import SidemanError
 from sideman.formats.files import replacing
-from sideman.models.registry import MODELS
 from sideman.models.runtime import open_session
-from sideman.models.store import FORMAT
+from sideman_export.manifest import write_manifest
 from sideman_training.loop import Network, load_weights
 from sideman_training.recipes import NETWORKS
 
@@ -100,13 +98,6 @@ def largest_difference(
             first, second = map(seen or np.asarray, (found[name], expected[name].numpy()))
             largest = max(largest, float(np.nan_to_num(abs(first - second), nan=np.inf).max()))
     return largest
-
-
-def write_manifest(model: Path, record: Mapping[str, Any]) -> Path:
-    manifest = {"format": FORMAT, "features": MODELS[model.stem].features, **record}
-    with replacing(model.with_suffix(".json")) as partial:
-        partial.write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
-    return model
 
 
 def export(weights: Path, out: Path) -> Path:

@@ -9,7 +9,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from sideman.errors import SidemanError
 from sideman.formats.files import replacing
 from sideman.models.runtime import open_session
-from sideman_export.export import trace, write_manifest
+from sideman_export.export import trace
+from sideman_export.manifest import write_manifest
 
 _TOLERANCE = 0.02  # nats
 _LARGEST = 480_000_000  # parameters; one ONNX file holds 2 GB

@@ -65,7 +65,7 @@ def test_each_system_gets_fluidsynth_once_and_then_plays(machine, manager, comma
     assert command in first
     assert "pip install --quiet --prefer-binary" in first
     assert "install" not in second
-    assert second.endswith("sideman run --sound auto --stage on --bpm 90\n")
+    assert second.endswith("sideman run --sound auto --stage on --download --bpm 90\n")
 
 
 def test_an_environment_that_lost_its_python_is_made_again(machine):

@@ -42,6 +42,10 @@ class Network(nn.Module):
         """Arguments for `step`, by the names that they have in ONNX."""
         raise NotImplementedError
 
+    def upgraded(self, saved: dict[str, Tensor]) -> dict[str, Tensor]:
+        """An earlier version's weights, with any change that added zeros would not make."""
+        return saved
+
 
 class Lessons(NamedTuple):
     """What a network trains on, and what it is checked on.
@@ -234,6 +238,7 @@ def load_weights(model: nn.Module, path: Path) -> None:
             saved = {name: torch.from_numpy(file[name]) for name in file}
     except (ValueError, TypeError, EOFError, zipfile.BadZipFile):
         raise SidemanError(f"{path} is not a file of weights") from None
+    saved = model.upgraded(saved) if isinstance(model, Network) else saved
     tensors = model.state_dict()
     if not saved or not all(_fits(each, tensors.get(name)) for name, each in saved.items()):
         raise SidemanError(f"{path} holds the weights of another network, or of another width")

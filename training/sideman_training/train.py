@@ -18,6 +18,7 @@ from sideman_training.recipes.recipe import Job, NetworkRecipe, Record, TableRec
 _LICENCES = {name: corpus.licence for name, corpus in corpora.CORPORA.items()} | {
     "groove": "CC BY 4.0",
     "verse": "public domain",
+    "modern songs": "MIT; model-written",
 }
 _OTHER_FOLDERS = ("pop909", "groove", "gutenberg-verse")  # which hold no lead sheets
 

@@ -119,7 +119,7 @@ def _models(options: DaemonOptions) -> str:
         models = _warm_models(options.models, options.provider)
         for path in SHIPPED.glob("*.onnx"):
             models.session(path.stem)
-        Writer(models, fluent=options.lyrics == "fluent")
+        Writer(models, "fluent" if options.lyrics == "fluent" else "bundled")
     except SidemanError as error:
         fix = "Train it again, or leave out --models" if options.models else "Install Sideman again"
         raise SidemanError(f"{error}. {fix}") from None

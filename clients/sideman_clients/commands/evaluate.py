@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> None:
         "time": ("timing", split, models),
         "cold-start": ("cold_start", split, models, chosen, arguments.count, arguments.bars),
         "songs": ("songs", split, models, chosen, arguments.count, arguments.bars),
-        "lyrics": ("lyrics", split, models, arguments.fluent),
+        "lyrics": ("lyrics", split, models, arguments.writer),
         "tunes": ("tunes", split, models, out),
         "tune-networks": ("tune_networks", split),
         "melody": ("melody", split, models),

@@ -17,7 +17,7 @@ from sideman.lyrics.written import FACTS, has_melody, sheet_of
 from sideman.music.song import Song
 from sideman.protocol.events import LyricEvent, to_json
 from sideman.protocol.settings import Settings
-from sideman_clients import outputs, render
+from sideman_clients import lyric_model, outputs, render
 from sideman_clients.arguments import settings_from
 from sideman_clients.loading import daemon_options_of, library_of, models_of
 from sideman_clients.lyric_song import lyric_song, write_lyric
@@ -70,7 +70,9 @@ def main(arguments: Namespace) -> None:
     suffix = target.suffix.lower() if target else ""
     song = _written_song(arguments)
     take = None if song else read_take(arguments.file, arguments.track)
-    writer = Writer(models, fluent=arguments.fluent)
+    if arguments.writer == "on":
+        lyric_model.fetch(daemon_options_of(arguments).models)
+    writer = Writer(models, arguments.writer)
     if take:
         if take.source:
             print(f"{arguments.file}: the melody is {take.source}", file=sys.stderr)

@@ -1,27 +1,33 @@
 """The shipped LSTM, as a word model for the decoder."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sideman.lyrics import cues, text
+from sideman.lyrics.decoder import Constraints, Draft
 from sideman.lyrics.lexicon import Lexicon
+from sideman.lyrics.lookahead import Lookahead
 from sideman.lyrics.request import LineRequest
 from sideman.models.runtime import InferenceSession
 
 _LINES_READ = 3
+_BEAM = 32
 
 
 class BundledModel:
     """A `WordModel` that chooses a line's last word first, and then writes towards it."""
 
-    particles = 40
-    per_syllable = 0.5  # songs have shorter words than verse
+    per_syllable = 0.7  # songs have shorter words than verse
+    theme_gain = 1.0  # it does not read the theme
+    lookahead: Lookahead | None = None
     _state: np.ndarray
 
     def __init__(self, session: InferenceSession, lexicon: Lexicon) -> None:
         self._session, self._lexicon = session, lexicon
         self.size, self._width = (output.shape[1] for output in session.get_outputs())
+
+    def beam(self, notes: int) -> int:
+        """How many partial lines it has time for."""
+        return _BEAM
 
     def _number(self, word: str) -> int:
         number = self._lexicon.find(word)
@@ -39,7 +45,7 @@ class BundledModel:
             "state": self._state,
         }
         chances, self._state = self._session.run(None, inputs)
-        return chances
+        return np.hstack([chances, chances[:, self._numbers[self.size :]]])
 
     def _begin(self, melody: np.ndarray, *, closes: bool) -> np.ndarray:
         self._melody, self._goals = melody, np.array([cues.NEW_LINE])
@@ -48,31 +54,36 @@ class BundledModel:
         )
         return self._step(cues.NEW_LINE, 0)[0]
 
-    def plan(self, request: LineRequest) -> np.ndarray:
+    def _read(self, line: str, *, closes: bool) -> None:
+        """Take a line that has no tune into the state."""
+        *words, last = text.tokens(line)
+        notes = np.cumsum([len(self._lexicon.stresses(word)) for word in (*words, last)])
+        self._begin(np.zeros((notes[-1], cues.MELODY_CUES), np.float32), closes=closes)
+        self.open(np.array([self._number(last)]))
+        for word, note in zip(words, notes, strict=False):
+            self._step(self._number(word), note)
+
+    def plan(self, request: LineRequest, constraints: Constraints) -> np.ndarray:
         """Read the lines before, and return the log probability of each word as the last."""
+        self._numbers = np.where(constraints.numbers < self.size, constraints.numbers, cues.UNKNOWN)
         self._state = np.zeros((1, self._width), np.float32)
         lines = request.context[-_LINES_READ:]
         for back, line in enumerate(lines, -len(lines)):
-            count = sum(len(self._lexicon.stresses(word)) for word in text.words(line))
-            silence = np.zeros((count, cues.MELODY_CUES), np.float32)
-            self._begin(silence, closes=request.closes != back % 2)
-            *words, last = text.tokens(line)
-            self.open(words, np.array([self._number(last)]))
+            self._read(" ".join(text.words(line)), closes=request.closes != back % 2)
         return self._begin(cues.melody_cues(np.array(request.notes)), closes=request.closes)
 
-    def open(self, words: Sequence[str], goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each particle's log probability of the opening words, and of each word after them."""
-        self._goals, rows = np.unique(goals, return_inverse=True)
-        self._state = self._state.repeat(len(self._goals), 0)
-        chances, logs, note = self._step(cues.FIRST_WORD, 0), np.zeros(len(self._goals)), 0
-        for word in words:
-            logs += chances[:, self._number(word)]
-            note += len(self._lexicon.stresses(word))
-            chances = self._step(self._number(word), note)
-        self._goals, self._state = goals, self._state[rows]
-        return logs[rows], chances[rows]
+    def open(self, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Zeros, and the chances of the first word, for a line towards each last word."""
+        self._goals, self._state = self._numbers[goals], self._state.repeat(len(goals), 0)
+        return np.zeros(len(goals)), self._step(cues.FIRST_WORD, 0)
 
-    def extend(self, parents: np.ndarray, words: np.ndarray, notes: np.ndarray) -> np.ndarray:
-        """Log probabilities [particle, word] after each parent gains a word."""
+    def extend(
+        self, parents: np.ndarray, words: np.ndarray, notes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Zeros, and the chances after each parent gains a word."""
         self._state, self._goals = self._state[parents], self._goals[parents]
-        return self._step(words, notes)
+        return np.zeros(len(words)), self._step(self._numbers[words], notes)
+
+    def rerank(self, drafts: list[Draft]) -> list[Draft]:
+        """The lines as they are."""
+        return drafts

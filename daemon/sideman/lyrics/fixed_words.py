@@ -17,7 +17,7 @@ def fixed_words(request: LineRequest, lexicon: Lexicon) -> tuple[dict[int, str],
     free = np.ones(len(request.notes), bool)
 
     def length(word: str) -> int:
-        return len(lexicon.stresses(word.rstrip(text.COMMA)))
+        return len(lexicon.stresses(word))
 
     def has_room(note: int, count: int) -> bool:
         return note >= 0 and free[note : note + count].sum() == count

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from sideman.lyrics.text import COMMA
+
 NGRAM, NGRAM_BITS = 6, 9_999_991  # words in a run that counts as a quotation; a prime
 _VOWEL_GROUP = re.compile("[aeiouy]+")
 _RHYME = re.compile(r"[A-Z]+[12][^12]*$")
@@ -36,8 +38,8 @@ class Lexicon:
 
     def find(self, word: str) -> int | None:
         """A word's number, or None. "heav'n" is found as "heaven", and "lovin'" as "loving"."""
-        word = word.lower()
-        forms = (word, word.replace("'", "e"), f"{word}g")
+        word = word.lower().rstrip(COMMA) or word
+        forms = (word, word.replace("'", "e"), f"{word}g") if word else ()
         return next((self._numbers[form] for form in forms if form in self._numbers), None)
 
     def is_quoted(self, words: Sequence[int]) -> bool:
@@ -58,7 +60,7 @@ class Lexicon:
         if self.find(word) is not None:
             sound = self.sound(word)
             return re.sub(r"\D", "", sound) or ("2" if sound else "")  # "hmm" has no vowel
-        spoken = re.sub("(?<=[^aeiouyl])e[sd]?$", "", word.lower())
+        spoken = re.sub("(?<=[^aeiouyl])e[sd]?$", "", word.lower().rstrip(COMMA))
         return "2" * max(1, len(_VOWEL_GROUP.findall(spoken)))
 
     def rhyme(self, word: str) -> str:

@@ -1,25 +1,25 @@
 """Weights for how well each word suits each note and the song. They multiply probabilities."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from sideman.lyrics import text
-from sideman.lyrics.cues import PAUSE, SPECIAL_TOKENS
-from sideman.lyrics.decoder import WordModel
+from sideman.lyrics.cues import PAUSE, SPECIAL_TOKENS, UNKNOWN
+from sideman.lyrics.decoder import Constraints, WordModel
 from sideman.lyrics.lexicon import Lexicon, near_rhyme
 from sideman.lyrics.request import LineRequest
 
-_ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.02, 0.45, 0.02
+_ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.001, 0.45, 0.02
+_SAME_RHYME = 0.4  # for each recent line that has it
 _LONG = 1.7  # times the usual note, and at least
 _LONG_SECONDS = 0.45
-_THEME_FROM, _THEME_GAIN, _THEME_MOST = (
-    0.22,
-    11.0,
-    4.2,
-)  # a cosine, and then natural logs of a weight
+_THEME_FROM = 0.22  # a cosine
+_THEME_GAIN, _THEME_MOST = 11.0, 4.2  # natural logs of a weight
+_MOST_THEME_WORDS = 12
 _MOOD_GAIN = 0.3
-_ENOUGH_RHYMES = 2500  # uses in the verse of the other words with that rhyme
+_ENOUGH_RHYMES = 800  # uses of the other words with that rhyme
 _FRESH_ENDINGS = 6  # lines, none of which ends on the same word
 _COMMON = 60  # the commonest words, which may come again and again
 
@@ -46,6 +46,7 @@ class WordWeights:
 
     def __init__(self, lexicon: Lexicon, model: WordModel) -> None:
         self._lexicon, self._size = lexicon, (size := model.size)
+        self._theme_gain = model.theme_gain
         words = [word.lower() for word in lexicon.spellings[:size]]
         self._shapes, self._shape = np.unique(
             [lexicon.stresses(word) for word in words], return_inverse=True
@@ -74,7 +75,8 @@ class WordWeights:
     def _theme_gains(self, theme: str) -> np.ndarray:
         meant = self._lexicon.meanings_of([w for w in text.words(theme) if w not in text.WEAK])
         likeness = (self._lexicon.meanings[: self._size] @ meant.T).max(1, initial=0)
-        return (_THEME_GAIN * (likeness - _THEME_FROM)).clip(0, _THEME_MOST) * ~self._weak
+        gains = (_THEME_GAIN * (likeness - _THEME_FROM)).clip(0, _THEME_MOST)
+        return self._theme_gain * gains * ~self.common
 
     def preference(self, request: LineRequest) -> np.ndarray:
         """A weight [word] for the theme, the mood and recent use, wherever the word falls."""
@@ -99,6 +101,9 @@ class WordWeights:
         # A pretrained model would otherwise repeat whole lines that it has just read.
         for line in request.context[-_FRESH_ENDINGS:]:
             weights = weights * (self._sounds != hash(self._lexicon.sound(text.words(line)[-1])))
+            if not request.rhyme_with:
+                same = self._rhymes == self._lexicon.rhyme(text.words(line)[-1])
+                weights = weights * np.where(same, _SAME_RHYME, 1)[self._rhyme]
         for word in request.avoid_words:
             weights = weights * (self._sounds != hash(self._lexicon.sound(word)))
         for rhyme in map(self._lexicon.rhyme, request.avoid_rhymes):
@@ -129,3 +134,43 @@ class WordWeights:
             table[note] = row * np.where(note + self.syllables == count, ending, 1)
             table[note, PAUSE] = 0 if note == 0 else 1 if long[note - 1] else 0.25
         return table
+
+    def _rare_theme_words(self, request: LineRequest) -> list[str]:
+        """The theme's words that the dictionary has and the model's list lacks."""
+        said = {word for line in request.context[-2:] for word in text.words(line)}
+        return [
+            word
+            for word in dict.fromkeys(text.words(request.theme)[:_MOST_THEME_WORDS])
+            if (self._lexicon.find(word) or 0) >= self._size
+            and _word_weight(word) == 1
+            and word not in said
+        ]
+
+    def constraints(self, request: LineRequest, fixed: Mapping[int, str]) -> Constraints:
+        """The weights for a line that has the `fixed` words, by their first notes."""
+        rare, count = self._rare_theme_words(request), len(request.notes)
+        extra = [*fixed.values(), *rare]
+        stresses = [self._lexicon.stresses(word) for word in extra]
+        syllables = np.append(self.syllables, [len(each) for each in stresses]).astype(int)
+        table = np.pad(self.by_note(request), [(0, 0), (0, len(extra))])
+        strengths = np.array(request.notes)[:, -1]
+        for column, shape in list(enumerate(stresses, self._size))[len(fixed) :]:
+            for note in range(count - len(shape)):  # never last, where it would need a rhyme
+                table[note, column] = accent_fits(shape, strengths[note:][: len(shape)])
+        for column, (first, word) in enumerate(fixed.items(), self._size):
+            after, number = first + syllables[column], self._lexicon.find(word)
+            if number is not None and number < self._size and not self.common[number]:
+                table[:, number] *= _USED
+            table[:first] *= np.arange(first)[:, None] + syllables <= first
+            table[first:after] = 0
+            table[first, column] = 1
+            if word.endswith(text.COMMA):
+                table[after : after + 1, PAUSE] = 0
+        common = np.pad(self.common, (0, len(extra)))
+        known = [self._lexicon.find(word) or UNKNOWN for word in extra]
+        numbers = np.append(np.arange(self._size), known).astype(int)
+        # The empty rhyme is number 0.
+        rhymes = (
+            np.pad(self._rhyme * ~self._weak, (0, len(extra))) if request.will_be_rhymed else None
+        )
+        return Constraints(table, syllables, common, numbers, extra, list(fixed.items()), rhymes)

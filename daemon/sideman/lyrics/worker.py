@@ -54,17 +54,13 @@ def serve(folder: str, provider: str, kind: str) -> None:
     lexicon = Lexicon(*models.tables("lexicon", Lexicon.TABLES))
     threading.Thread(target=listen, daemon=True).start()
     say(Answer())
-    writer = Writer(models, fluent=kind == "fluent")
+    writer = Writer(models, kind)
     lexicon = writer.lexicon  # so that only one is kept
     writer.write(LineRequest(_WARM_UP))
-    say(Answer(writer=getattr(writer, "description", "the bundled writer")))
+    say(Answer(writer=writer.description))
     while question := to_write.get():
         lines, unsung = offers_for(LineRequest(*question.request or ()), question.tune, writer)
-        say(
-            Answer(
-                question.number, lines, unsung, getattr(writer, "description", "the bundled writer")
-            )
-        )
+        say(Answer(question.number, lines, unsung, writer.description))
 
 
 if __name__ == "__main__":

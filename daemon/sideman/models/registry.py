@@ -29,11 +29,13 @@ MODELS = {
     "tunes": ModelSpec(learns_from=("melody",)),
     "melody": ModelSpec(learns_from=("melody", "chords")),
     "lyrics": ModelSpec(learns_from=("words",)),
+    "songwriter": ModelSpec(),  # changes to a language model that is downloaded
     "progressions": ModelSpec(),
     "idioms": ModelSpec(),
     "follower": ModelSpec(),
     "meter": ModelSpec(),
     "lexicon": ModelSpec(has_recipe=False),  # made with `lyrics`
+    "pairs": ModelSpec(has_recipe=False),  # likewise
     "fluent": ModelSpec(has_recipe=False),  # downloaded
 }
 TRAINABLE = tuple(name for name, spec in MODELS.items() if spec.has_recipe)

@@ -51,11 +51,17 @@ class Models:
         self._sessions: dict[str, InferenceSession] = {}
         self._records: dict[str, NamedTuple] = {}
 
+    def _manifest(self, name: str) -> Path:
+        own = self.folder / f"{name}.json"
+        return own if own.exists() else (downloads() if name == "fluent" else SHIPPED) / own.name
+
+    def has(self, name: str) -> bool:
+        """Whether there is a model of that name to use."""
+        return self._manifest(name).exists()
+
     def path(self, name: str, suffix: str) -> Path:
         """The model's file, once its manifest has been checked."""
-        manifest = self.folder / f"{name}.json"
-        if not manifest.exists():
-            manifest = (downloads() if name == "fluent" else SHIPPED) / manifest.name
+        manifest = self._manifest(name)
         if name == "fluent" and not manifest.exists():
             raise SidemanError("there is no fluent model yet: `sideman export --fluent` makes it")
         _check_versions(manifest)

@@ -48,12 +48,12 @@ def _input(value: object) -> Input:
     return Input(**checked_table({"name": None} | value, checks))
 
 
-def _on_off_or(word: str) -> values.Check:
-    """A check for a switch that has a third position."""
+def _on_off_or(*words: str) -> values.Check:
+    """A check for a switch that has further positions."""
 
     def check(value: object) -> str:
         written = {"true": "on", "false": "off"}.get(str(value).lower(), value)
-        return OneOf(("on", "off", word))(written)
+        return OneOf(("on", "off", *words))(written)
 
     return check
 
@@ -110,7 +110,7 @@ class DaemonOptions(Checked, frozen=True, kw_only=True):
         OneOf(("cpu", "cuda")), "cpu|cuda", "where networks run (default cpu)",
     )] = "cpu"
     lyrics: Annotated[str, Option(
-        _on_off_or("fluent"), "on|off|fluent", "suggest words (default on)",
+        _on_off_or("bundled", "fluent"), "on|off|bundled|fluent", "suggest words (default on)",
     )] = "on"
     record: Annotated[bool, Option(
         values.switch, "on|off", "record every take (default on)",

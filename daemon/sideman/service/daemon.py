@@ -16,6 +16,7 @@ from sideman import jit
 from sideman.engine.session import Session
 from sideman.library.songs import SongLibrary
 from sideman.library.takes import TakeStore
+from sideman.lyrics.tuned import is_ready, tuned_folder
 from sideman.models.store import Models
 from sideman.music import midi
 from sideman.protocol.daemon_options import DaemonOptions
@@ -59,7 +60,7 @@ class Daemon:
         setlist = SetList(config, typed, library, monitor=options.sound != "off" or options.thru)
         resumed = setlist.resume()
         models = Models(options.models, options.provider)
-        if options.lyrics == "fluent":
+        if options.lyrics == "fluent" and not is_ready(tuned_folder(models)):
             models.path("fluent", ".onnx")
         watcher = SongWatcher(library)
         self._session = session = Session(setlist.settings, models=models, library=watcher)

@@ -10,7 +10,7 @@ from sideman.models.store import Models
 from sideman_training.library.lessons import Course
 from sideman_training.library.piece import Piece
 from sideman_training.loop import Example, Lessons, Network
-from sideman_training.recipes.recipe import Job, NetworkRecipe, Record
+from sideman_training.recipes.recipe import Job, NetworkRecipe, Record, Tables
 from sideman_training.words import teaching, vocabulary
 from sideman_training.words.examples import Line, WordSteps
 from sideman_training.words.network import WordNetwork
@@ -18,7 +18,7 @@ from sideman_training.words.network import WordNetwork
 _VELOCITY_COLUMN, _VELOCITY = 3, 80  # a piece's syllables have none
 
 
-def _sheet(job: Job, network: Network) -> Lessons:
+def _verse(job: Job, network: Network) -> Lessons:
     assert isinstance(network, WordNetwork)
     return teaching.verse_lessons(job.data, network)
 
@@ -26,6 +26,11 @@ def _sheet(job: Job, network: Network) -> Lessons:
 def _songs(job: Job, network: Network) -> Record:
     assert isinstance(network, WordNetwork)
     return teaching.learn_songs(job.data, network)
+
+
+def _by_products(job: Job) -> dict[str, Tables]:
+    corpus = teaching.read_verse(job.data)
+    return {"lexicon": corpus.tables, "pairs": corpus.pairs}
 
 
 @cache
@@ -45,12 +50,12 @@ def _own_examples(piece: Piece) -> Iterable[Example]:
 
 RECIPE = NetworkRecipe(
     partial(WordNetwork, vocabulary.SIZE),
-    _sheet,
-    ("verse", "hymns", "lieder"),
+    _verse,
+    ("verse", "modern songs", "hymns", "lieder"),
     width=384,
     steps=3800,
     rate=3e-3,
     own_music=Course(_own_examples, batch=24),
     second_stage=_songs,
-    by_products=lambda job: {"lexicon": teaching.read_verse(job.data).tables},
+    by_products=_by_products,
 )

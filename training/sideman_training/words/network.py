@@ -8,6 +8,7 @@ from sideman_training.loop import Batch, Network, surprise, weighted
 
 EMBEDDING = 224
 _ALWAYS_SCORED, _SAMPLED = 640, 384  # of the words, in a training step
+_NEVER_SAID = -30.0  # a bias
 
 
 class WordNetwork(Network):
@@ -31,6 +32,16 @@ class WordNetwork(Network):
         nn.init.zeros_(self.melody.weight)
         for table in (self.words, self.left, self.manner):
             nn.init.normal_(table.weight, std=0.1)
+
+    def upgraded(self, saved: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The weights of a model that knew fewer words. It never says the others."""
+        if "bias" not in saved or "words.weight" not in saved:
+            return saved
+        added = max(len(self.bias) - len(saved["bias"]), 0)
+        return saved | {
+            "words.weight": nn.functional.pad(saved["words.weight"], (0, 0, 0, added)),
+            "bias": nn.functional.pad(saved["bias"], (0, added), value=_NEVER_SAID),
+        }
 
     def _inputs(self, word: Tensor, goal: Tensor, left: Tensor, manner: Tensor) -> Tensor:
         return (
