@@ -5,6 +5,7 @@ Each step adds a word to every partial line, and keeps the best after Gumbel noi
 wide enough beam, that draws lines in proportion to the exponential of their scores.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -17,7 +18,9 @@ from sideman.lyrics.request import LineRequest
 
 _REPEAT, _COMMON_REPEAT, _STUTTER = np.log([0.002, 0.15, 1e-6])  # a word that is in the line
 _SYLLABLE_COST = 1.0  # nats, as a guess for each that is still to be written
+_WIDENING = (0.5, 1.3)  # the beam at a line's start, and at its end, where rules are hardest
 _WORDS_TRIED = 24  # after each partial line
+_HOPELESS = 14.0  # nats below the best of those
 _FAMILIES = 4  # the fewest different last words, or else first words, in a full beam
 _ENOUGH_PARTNERS = 0.015  # the chance that a line ends on one of a word's rhymes
 _AIM = 0.4  # the power of a word's chance of coming last, for a model that does not write to it
@@ -169,7 +172,8 @@ class _Search:
         if draft.words:  # two commas in a row would never end
             last = draft.words[-1]
             scores[last] += _STUTTER if self._syllables[last] else -np.inf
-        tried, hopes = min(_WORDS_TRIED, len(scores)), scores + self._prospects[draft.note]
+        hopes = scores + self._prospects[draft.note]
+        likely = np.flatnonzero(hopes > hopes.max() - _HOPELESS)
         return [
             Draft(
                 (*draft.words, word),
@@ -178,8 +182,7 @@ class _Search:
                 draft.note + int(self._syllables[word]),
                 draft.score + float(hopes[word]),
             )
-            for word in sorted(np.argpartition(hopes, -tried)[-tried:].tolist())
-            if scores[word] > -np.inf
+            for word in likely[np.argsort(hopes[likely])[-_WORDS_TRIED:]].tolist()
         ]
 
     def _best(self, children: list[tuple[int, Draft]]) -> list[tuple[int, Draft]]:
@@ -187,12 +190,14 @@ class _Search:
         cost = self._power * _SYLLABLE_COST
         hopes = [each.hope - cost * (self._end(each) - each.note) for _, each in children]
         families = [each.words[0] if each.goal == _NO_GOAL else each.goal for _, each in children]
-        share = -(-self._beam // min(len(set(families)), _FAMILIES))
+        progress = min(each.note for _, each in children) / self._notes
+        beam = math.ceil(self._beam * np.interp(progress, (0, 1), _WIDENING))
+        share = math.ceil(beam / min(len(set(families)), _FAMILIES))
         kept, sizes = [], Counter[int]()
         for at in np.argsort(-np.array(hopes) - self._noise(len(hopes))):
             sizes[families[at]] += 1
             if sizes[families[at]] <= share:
                 kept.append(children[at])
-                if len(kept) == self._beam:
+                if len(kept) == beam:
                     break
         return kept

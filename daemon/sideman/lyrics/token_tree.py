@@ -80,8 +80,8 @@ class TokenTree:
             return
         columns = {node: at for at, node in enumerate(old + new)}
         visible = np.zeros((len(new), len(columns)), bool)
-        for row, node in zip(visible, new, strict=True):
-            row[[columns[each] for each in node.path()]] = True
+        for sees, node in zip(visible, new, strict=True):
+            sees[[columns[each] for each in node.path()]] = True
         rows = [at for at, node in enumerate(new) if node in unread]
         past = self._past.take(kept, 2)
         inputs = {

@@ -12,6 +12,7 @@ from sideman.lyrics.lexicon import Lexicon, near_rhyme
 from sideman.lyrics.request import LineRequest
 
 _ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.001, 0.45, 0.02
+_HELD = 0.1  # for a rhyme in which one word holds the other
 _SAME_RHYME = 0.4  # for each recent line that has it
 _LONG = 1.7  # times the usual note, and at least
 _LONG_SECONDS = 0.45
@@ -48,6 +49,7 @@ class WordWeights:
         self._lexicon, self._size = lexicon, (size := model.size)
         self._theme_gain = model.theme_gain
         words = [word.lower() for word in lexicon.spellings[:size]]
+        self._words = np.array(words)
         self._shapes, self._shape = np.unique(
             [lexicon.stresses(word) for word in words], return_inverse=True
         )
@@ -97,6 +99,11 @@ class WordWeights:
                 self._rhymes == rhyme, _NEAR_RHYME * (self._near == hash(near_rhyme(rhyme)))
             )
             other = self._sounds != hash(self._lexicon.sound(request.rhyme_with))
+            partner = request.rhyme_with.lower()  # "stairs" and "upstairs" are hardly a rhyme
+            held = np.char.endswith(self._words, partner) | np.char.endswith(partner, self._words)
+            other = other * np.where(
+                held & (self.syllables != len(self._lexicon.stresses(partner))), _HELD, 1
+            )
             weights = weights * (match[self._rhyme] * other + 1e-12)
         # A pretrained model would otherwise repeat whole lines that it has just read.
         for line in request.context[-_FRESH_ENDINGS:]:
