@@ -16,8 +16,9 @@ _BEAM = 32
 class BundledModel:
     """A `WordModel` that chooses a line's last word first, and then writes towards it."""
 
-    per_syllable = 0.7  # songs have shorter words than verse
-    theme_gain = 1.0  # it does not read the theme
+    per_syllable = 0.5  # songs have shorter words than verse
+    personal = 1.3
+    theme_gain = 1.4  # it does not read the theme
     lookahead: Lookahead | None = None
     _state: np.ndarray
 

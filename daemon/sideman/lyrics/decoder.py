@@ -57,7 +57,8 @@ class WordModel(Protocol):
 
     size: int  # how many of the lexicon's words it knows
     per_syllable: float  # a weight on each syllable of a word after its first
-    theme_gain: float  # how far the weights should push it towards the theme, from 0 to 1
+    personal: float  # a weight on "I", "you" and "we", which give a song its voice
+    theme_gain: float  # how hard the weights push it towards the theme
     lookahead: Lookahead | None  # none if the model itself writes towards a last word
 
     def beam(self, notes: int) -> int:

@@ -19,7 +19,7 @@ from sideman.models.runtime import InferenceSession
 
 _LINES_READ = 4
 _MOST_TOKENS, _LONGEST_THEME = 32, 120  # of a line that it reads; characters
-_WORDS_A_LINE = 165  # that it reads in a search, which bounds the time
+_WORDS_A_LINE = 155  # that it reads in a search, which bounds the time
 _NARROWEST_BEAM, _WIDEST_BEAM = 8, 28
 _RERANKED = 4  # lines that are read again
 _CONTRAST = 0.3  # of a line's log probability in any song, which it loses
@@ -34,6 +34,7 @@ class FluentModel:
     """
 
     per_syllable = 0.7
+    personal = 3.5
     theme_gain = 0.3  # it reads the theme too
 
     def __init__(

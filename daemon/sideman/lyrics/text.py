@@ -47,6 +47,11 @@ def is_blocked(word: str) -> bool:
     return not _BLOCKED.isdisjoint(stems)
 
 
+def is_personal(word: str) -> bool:
+    """Whether a word in lower case is "i", "you" or "we", alone or as in "we'll"."""
+    return word.partition("'")[0] in ("i", "you", "we")
+
+
 def is_archaic(word: str) -> bool:
     """Whether a word in lower case is one such as "thee" or "singeth"."""
     verb = word.endswith("eth") and word not in ("teeth", "twentieth")

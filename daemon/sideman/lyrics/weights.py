@@ -12,7 +12,7 @@ from sideman.lyrics.lexicon import Lexicon, near_rhyme
 from sideman.lyrics.request import LineRequest
 
 _ARCHAIC, _NEAR_RHYME, _OFF_BEAT, _USED = 0.003, 0.001, 0.45, 0.02
-_HELD = 0.1  # for a rhyme in which one word holds the other
+_HELD = 0.005  # for a rhyme in which one word holds the other
 _SAME_RHYME = 0.4  # for each recent line that has it
 _LONG = 1.7  # times the usual note, and at least
 _LONG_SECONDS = 0.45
@@ -58,6 +58,7 @@ class WordWeights:
         self.common = self._weak | (np.arange(size) < _COMMON)
         self._allowed = np.array([_word_weight(word) for word in words])
         self._allowed = self._allowed * model.per_syllable ** (self.syllables - 1)
+        self._allowed *= np.where([text.is_personal(word) for word in words], model.personal, 1)
         self._allowed[: len(SPECIAL_TOKENS)] = 0
         rhymes = [lexicon.rhyme(word) for word in words]
         self._rhymes, self._rhyme = np.unique(rhymes, return_inverse=True)

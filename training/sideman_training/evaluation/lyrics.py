@@ -37,7 +37,6 @@ _JUDGE = "openai-community/gpt2"
 _THEME_JUDGE = "sentence-transformers/all-MiniLM-L6-v2"  # for nothing but judging
 _THEMES, _RIVALS, _VERSE = 40, 10, 4  # a verse's theme is one of ten; lines
 _UNSUNG_THEME = "missing the last train"  # no song of any split is about trains
-_PERSONS = {"i", "you", "we"}
 _CORPORA = ("pop909", "nottingham", "hymns", "lieder")
 _RUN = 6  # words
 _GRAMS = (1, 2, 3, 5)
@@ -220,9 +219,7 @@ def _verses(data: Path, split: str, models: Models, writer: Writer) -> list[str]
     lines = [line for each in verses.values() for line in each]
     figures = {
         "own theme, of ten": _theme_matches([*verses], ["\n".join(v) for v in verses.values()]),
-        "I, you or we": fmean(
-            any(word.partition("'")[0] in _PERSONS for word in text.words(line)) for line in lines
-        ),
+        "I, you or we": fmean(any(map(text.is_personal, text.words(line))) for line in lines),
         "p95 CPU seconds": float(np.percentile(seconds, 95)),
     }
     print_table("held-out themes", {writer.description: _rules(songs) | figures})
