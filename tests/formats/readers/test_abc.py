@@ -100,3 +100,18 @@ def test_a_bad_tune_is_named_and_the_rest_are_read():
 @pytest.mark.parametrize("header", ["P:((((((((((A))))))))))", "P:((A99)99)99"])
 def test_parts_have_limits(header):
     assert "over the limit" in str(next(read_abc(f"X:1\n{header}\nK:C\nP:A\nC8|")))
+
+
+@pytest.mark.parametrize(
+    ("field", "music", "key", "third"),
+    [
+        ("d", "DEFA|", "D", 66),
+        ("gm clef=treble", "GABd|", "Gm", 70),
+        ("D =f", "DEFA|", "D", 65),
+        ("G", '"Em"EFGA|"B7"BAGF|"Em"E4|', "Em", 67),
+        ("C", '"Dm"DEFA|"C"GECE|"Dm"D4|', "Dm", 65),
+    ],
+)
+def test_a_key_is_read_as_it_was_meant(field, music, key, third):
+    song = next(read_abc(f"X:1\nM:4/4\nL:1/4\nK:{field}\n{music}")).song()
+    assert (song.key.symbol, song.melody[2].pitch) == (key, third)

@@ -190,3 +190,12 @@ def test_a_dtd_is_not_opened(tmp_path):
     (tmp_path / "own.dtd").write_text("this would not parse <")
     doctype = f'<!DOCTYPE score-partwise SYSTEM "{(tmp_path / "own.dtd").as_uri()}">'
     assert bars_text(read_musicxml((doctype + MUSICXML).encode()).song()) == "C | G7"
+
+
+def test_a_programs_placeholders_are_no_title_or_composer():
+    score = b"""<score-partwise><work><work-title>Untitled score</work-title></work>
+    <identification><creator type="composer">Composer / arranger</creator></identification>
+    <credit><credit-type>title</credit-type><credit-words>The Kite</credit-words></credit>
+    <part id="a"><measure/></part></score-partwise>"""
+    song = read_musicxml(score).song()
+    assert (song.title, song.composer) == ("The Kite", "")

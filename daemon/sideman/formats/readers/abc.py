@@ -69,6 +69,8 @@ def _tunes(text: str) -> Iterator[list[Line]]:
 
 
 class _Tune:
+    """Takes one tune's lines in order, and then gives its `score`."""
+
     def __init__(self) -> None:
         self.facts: dict[str, str] = {}  # the first value of each field of text
         self.verses: list[str] = []  # words that stand after the tune
@@ -197,7 +199,7 @@ class _Tune:
             "about": tuple((_ABOUT[n], self.facts[n]) for n in _ABOUT if self.facts.get(n)),
         }
         notes = [notes_in_bars(part, lines, bars) for part in parts]
-        return Score(bars, notes, fields, doubtful_mode=False)
+        return Score(bars, notes, fields)
 
 
 def _sounding(voice: Voice, notes: list[Note]) -> list[Note]:

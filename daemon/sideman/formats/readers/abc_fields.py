@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sideman.errors import SidemanError
+from sideman.formats.abc_signs import ACCIDENTALS
 from sideman.formats.readers.score import nearest_meter
 from sideman.formats.readers.words import plain
 from sideman.music.chords import Chord, is_chord
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
-from sideman.music.pitch import spelling_of
+from sideman.music.pitch import sharps_in_signature, spelling_of
 
 MOST_PARTS_PLAYED = 1000
 DEEPEST_PARTS = 8  # brackets within one another
-ACCIDENTALS = {"__": -2, "_": -1, "=": 0, "^": 1, "^^": 2}
 # Each mode's signature, in sharps more than the major key on its tonic has.
 _MODES = {
     "": 0, "maj": 0, "ion": 0, "exp": 0, "lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3,
@@ -25,6 +25,8 @@ _MODES = {
 _KEY = re.compile(
     r"([A-G])([#b♯♭]?) *(?i:(maj|ion|lyd|mix|dor|min|aeo|phr|loc|exp)[a-z]*|(m)(?![a-z]))?"
 )
+_SMALL_TONIC = re.compile(r"^[a-g](?=[#b]? ?(?:m|(?:maj|min|dor|mix)[a-z]*)?(?![a-z=]))")
+_SETTING = re.compile(r"\b[a-z]{3,} ?= ?\S+")  # such as `clef=bass`; `=c` is a natural
 _ACCENTS = {
     "`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", '"': "\u0308", "c": "\u0327",
     "u": "\u0306", "v": "\u030c", "H": "\u030b",
@@ -58,6 +60,7 @@ def text_of(value: str) -> str:
 
 def signature_of(value: str) -> Signature | None:
     """The key of a `K:` field, or None if it only sets a clef. A mode counts by its third."""
+    value = _SMALL_TONIC.sub(lambda letter: letter[0].upper(), value)
     found = _KEY.match(value)
     if value.startswith(("HP", "Hp")):  # the pipes' scale
         return Signature(Key.parse("A"), dict.fromkeys("ABCDEFG", 0) | {"F": 1, "C": 1})
@@ -66,8 +69,8 @@ def signature_of(value: str) -> Signature | None:
     tonic = spelling_of(found[1], {"#": 1, "♯": 1, "b": -1, "♭": -1}.get(found[2], 0))
     mode = _MODES[(found[3] or found[4] or "").lower()]
     count = 0 if re.search(r"\bexp\b|^\w+exp", value) else tonic + mode
-    sharps = {letter: (count + 5 - spelling_of(letter)) // 7 for letter in "ABCDEFG"}
-    changed = re.sub(r"\b[a-z]+ ?= ?\S+", lambda m: m[0] * (len(m[0]) < 5), value[found.end() :])
+    sharps = {letter: sharps_in_signature(letter, count) for letter in "ABCDEFG"}
+    changed = _SETTING.sub("", value[found.end() :])
     for sign, letter in re.findall(r"(\^\^?|__?|=)([A-Ga-g])", changed):
         sharps[letter.upper()] = ACCIDENTALS[sign]
     return Signature(Key.spelt(tonic, minor=mode < -1), sharps)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sideman.errors import SidemanError
+from sideman.formats.abc_signs import ACCIDENTALS, tuplet_room
 from sideman.formats.readers import abc_fields
-from sideman.formats.readers.abc_fields import ACCIDENTALS, Signature
+from sideman.formats.readers.abc_fields import Signature
 from sideman.formats.readers.score import MOST_VERSES
 from sideman.formats.readers.words import closing_sign, section_name
 from sideman.music.bar import TINY, Change, Note
@@ -55,6 +56,8 @@ def _written_length(text: str) -> float:
 
 
 class Voice:
+    """A voice's notes, chords, bar lines and signs so far."""
+
     def __init__(self, signature: Signature, meter: Meter | None, unit: float) -> None:
         self.signature, self.meter, self.unit = signature, meter, unit
         self.transposition = 0  # semitones
@@ -110,8 +113,7 @@ class Voice:
             self._ending(token[kind])
         elif kind == "tuplet":
             count, room, notes_in = [*token[kind].split(":"), "", ""][:3]
-            odd = 3 if self.meter and self.meter.compound else 2
-            usual = {"2": 3, "3": 2, "4": 3, "6": 2, "8": 3}.get(count, odd)
+            usual = tuplet_room(int(count), compound=bool(self.meter and self.meter.compound))
             self._tuplet = (int(room or 0) or usual) / int(count)
             self._tuplet_left = int(notes_in or count)
         elif kind == "broken":

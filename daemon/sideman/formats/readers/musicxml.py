@@ -29,13 +29,12 @@ from sideman.formats.readers.xml_file import score_element
 from sideman.music.bar import TINY, Bar, Change, Jump, Note
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
-from sideman.music.pitch import Interval, spelling_of, without_doubles
+from sideman.music.pitch import Interval, pitch_class, spelling_of, without_doubles
 from sideman.music.song import MOST_BARS
 
 MOST_MEASURES = 100_000
 LONGEST_BAR = 128  # quarter notes
 _SLACK = 0.2  # quarter notes: a bar that is out by less has only rounded its tuplets
-_SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _QUARTERS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
 # Each mode's tonic in fifths above the major's, and whether it is minor.
 _MODES = {
@@ -43,6 +42,10 @@ _MODES = {
     "locrian": (5, True), "mixolydian": (1, False), "lydian": (-1, False),
 }  # fmt: skip
 _AS_WRITTEN = Interval(0, 0)
+# What notation programs fill in, and keep when the user types over it on the page
+_PLACEHOLDER = re.compile(
+    r"(?i)\[?(?:untitled(?: score)?|title|composer(?: / arranger)?|music21(?: fragment)?)\]?"
+)
 
 
 @dataclass
@@ -125,11 +128,11 @@ class _PartReader:
         if written is None or not length or "cue" in parts or item.findtext("notehead") == "slash":
             return
         step = written.findtext("step", "").strip().upper()
-        if step not in _SEMITONES:
+        if len(step) != 1 or step not in "ABCDEFG":
             raise ValueError(f"{step[:20]!r} is not a note's name")
         sharps = round(_number(written.findtext("alter")))
         octave = round(_number(written.findtext("octave"), 4))
-        pitch = 12 * (octave + 1) + _SEMITONES[step] + sharps + self.transposition.semitones
+        pitch = 12 * (octave + 1) + pitch_class(step) + sharps + self.transposition.semitones
         if not 0 <= pitch <= 127:
             raise ValueError(f"the note {step}{octave} is out of range")
         spelling = spelling_of(step, sharps) + self.transposition.fifths
@@ -383,6 +386,12 @@ def _lines(part: list[_Measure], bars: list[Bar]) -> tuple[list[list[Note]], lis
     return leading, others
 
 
+def _first_meant(texts: list[str | None]) -> str:
+    """The first text that is neither empty nor a placeholder, if there is one."""
+    meant = (text for text in map(plain, texts) if text and not _PLACEHOLDER.fullmatch(text))
+    return next(meant, "")
+
+
 def _facts(root: Element) -> dict[str, Any]:
     def credit(kind: str) -> str | None:
         found = (each for each in root.iterfind("credit") if each.findtext("credit-type") == kind)
@@ -396,8 +405,8 @@ def _facts(root: Element) -> dict[str, Any]:
         "Copyright": plain(root.findtext("identification/rights")),
     }
     return {
-        "title": next(filter(None, map(plain, titles)), ""),
-        "composer": plain(creators.get("composer") or credit("composer")),
+        "title": _first_meant(titles),
+        "composer": _first_meant([creators.get("composer"), credit("composer")]),
         "about": tuple((name, text) for name, text in about.items() if text),
     }
 

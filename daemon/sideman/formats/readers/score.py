@@ -24,7 +24,6 @@ class Score(NamedTuple):
     bars: list[Bar]
     parts: list[list[list[Note]]]  # [part][bar], the tune first
     fields: dict[str, Any]  # of the `Song`
-    doubtful_mode: bool = True  # a major key may stand for a bare key signature
 
     def song(self) -> Song:
         """The first part's top line is the melody, and all else is its accompaniment."""
@@ -40,7 +39,7 @@ class Score(NamedTuple):
         opening = next((index for index, bar in enumerate(bars[:2]) if bar.tempo), None)
         if opening is not None:
             fields["tempo"], bars[opening] = bars[opening].tempo, bars[opening]._replace(tempo=None)
-        return Song.from_bars(_with_modes(bars) if self.doubtful_mode else bars, **fields)
+        return Song.from_bars(_with_modes(bars), **fields)
 
 
 def top_notes(notes: Iterable[Note]) -> tuple[list[Note], list[Note]]:
@@ -122,17 +121,18 @@ def place_marks(bars: list[Bar], marks: list[list[tuple[float, str]]]) -> None:
 
 
 def _with_modes(bars: list[Bar]) -> list[Bar]:
-    """A major key becomes its relative minor where the music is plainly in that.
+    """A major key becomes the minor or Dorian one of its signature, where the music is in that.
 
-    Programs write `major`, or nothing, for any key signature that a user picks.
+    Programs and people write `major`, or nothing, for any key signature.
     """
     starts = [index for index, bar in enumerate(bars) if bar.key]
     for start, end in pairwise([*starts, len(bars)]):
         key = bars[start].key
         if key and not key.minor:
-            relative = Key.from_signature(key.signature, minor=True)
-            if _ends_in(bars[start:end], relative) and find_key(bars[start:end]) == relative:
-                bars[start] = bars[start]._replace(key=relative)
+            for sharps in (key.signature, key.signature - 1):  # the relative minor, and the Dorian
+                minor = Key.from_signature(sharps, minor=True)
+                if _ends_in(bars[start:end], minor) and find_key(bars[start:end]) == minor:
+                    bars[start] = bars[start]._replace(key=minor)
     return bars
 
 
