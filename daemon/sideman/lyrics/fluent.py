@@ -19,9 +19,9 @@ from sideman.models.runtime import InferenceSession
 
 _LINES_READ = 4
 _MOST_TOKENS, _LONGEST_THEME = 32, 120  # of a line that it reads; characters
-_WORDS_A_LINE = 155  # that it reads in a search, which bounds the time
+_WORDS_A_LINE = 125  # that it reads in a search, which bounds the time
 _NARROWEST_BEAM, _WIDEST_BEAM = 8, 28
-_RERANKED = 4  # lines that are read again
+_RERANKED = 3  # lines that are read again
 _CONTRAST = 0.3  # of a line's log probability in any song, which it loses
 _LANDING = 0.6  # how much more the end of a line counts, since a forced rhyme is the worst fault
 _ECHO = 1.5  # nats, for each pair of words that a nearby line has too
