@@ -125,7 +125,11 @@ def test_a_theme_and_the_mode_steer_the_words():
     assert nearness(words(theme="the ocean"), ["sea", "waves"]) > nearness(
         words(), ["sea", "waves"]
     )
-    assert nearness(words(glad=-1), text.MOODS["sad"]) > nearness(words(glad=1), text.MOODS["sad"])
+
+    def gladness(found):  # a difference, since "happy" lies near "sad" too
+        return nearness(found, text.MOODS["glad"]) - nearness(found, text.MOODS["sad"])
+
+    assert gladness(words(glad=1)) > gladness(words(glad=-1))
 
 
 def test_the_key_sets_the_mood_and_free_lines_have_no_rhyme():
