@@ -1,5 +1,6 @@
 """The lyric writer, which joins the lexicon, a word model and the decoder."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +21,7 @@ from sideman.lyrics.weights import WordWeights
 from sideman.models.store import Models
 from sideman.protocol.events import Line
 
+_THREADS = min(os.cpu_count() or 1, 4)  # live, they yield to the band, at a low priority
 _NOT_DOWNLOADED = (
     "the small bundled writer, until `sideman export --fluent` has downloaded the better one"
 )
@@ -57,7 +59,7 @@ class Writer:
 
         tokenizer = models.path("fluent", ".tokens")
         lookahead = Lookahead(*self._models.tables("pairs", Lookahead.TABLES))
-        model = FluentModel(models.session("fluent"), tokenizer, self.lexicon, lookahead)
+        model = FluentModel(models.session("fluent", _THREADS), tokenizer, self.lexicon, lookahead)
         self._use(model, description)
 
     def _use(self, model: WordModel, description: str) -> None:

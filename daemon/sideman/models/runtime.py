@@ -1,4 +1,4 @@
-"""onnxruntime, set up for single steps on one thread."""
+"""onnxruntime, set up for single steps."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _NO_CUDA = "CUDA is not in use: {}. See docs/install.md, or leave out --provider cuda"
 
 
-def open_session(model: Path | bytes, provider: str = "cpu") -> InferenceSession:
+def open_session(model: Path | bytes, provider: str = "cpu", threads: int = 1) -> InferenceSession:
     """A session for an ONNX file or its bytes, on the CPU or on CUDA."""
     import onnxruntime
 
@@ -33,8 +33,8 @@ def open_session(model: Path | bytes, provider: str = "cpu") -> InferenceSession
         with contextlib.redirect_stdout(io.StringIO()):
             onnxruntime.preload_dlls()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # only within a run
     options.enable_cpu_mem_arena = False
     options.log_severity_level = 4
     onnxruntime.set_default_logger_severity(4)

@@ -69,10 +69,10 @@ class Models:
             raise SidemanError(f"the model {manifest.with_suffix(suffix)} is missing")
         return manifest.with_suffix(suffix)
 
-    def session(self, name: str) -> InferenceSession:
+    def session(self, name: str, threads: int = 1) -> InferenceSession:
         """The model's ONNX session, opened at the first call."""
         if name not in self._sessions:
-            self._sessions[name] = open_session(self.path(name, ".onnx"), self.provider)
+            self._sessions[name] = open_session(self.path(name, ".onnx"), self.provider, threads)
         return self._sessions[name]
 
     def filled(self, name: str, record: type[Record], kind: type) -> Record:
