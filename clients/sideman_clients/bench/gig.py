@@ -206,7 +206,9 @@ def gig(seconds: int) -> None:
         f" {(late - echo) / PERIOD_MS:+.2f} periods (target 0)"
     )
     ends = {e.onsets[0]: e.time for e in events if isinstance(e, PhraseEvent)}
-    waits = [e.time - ends[e.onsets[0]] for e in events if isinstance(e, LyricEvent)]
+    # A line may be written again later, and only its first time counts.
+    written = {e.onsets[0]: e.time for e in reversed(events) if isinstance(e, LyricEvent)}
+    waits = [at - ends[onset] for onset, at in written.items() if onset in ends]
     print(
         f"phrase end to lyric, {len(waits)} of {len(ends)}:"
         f" p95 {1e3 * np.percentile(waits or [np.inf], 95):.0f} ms (target 1,000)"
