@@ -15,11 +15,12 @@ OPTIONS = {"bpm": 120, "thru": True, "library": None}
 FIRST_KEY, NEXT_BEAT = 1.0, 1.5  # seconds
 
 
-def played(timed_messages):
+def played(timed_messages, watch=lambda loop, session: None):
     """The events of a loop that gets to its inbox only when all these messages are waiting."""
     events, source = [], Source()
     with zmq.Context() as context, context.socket(zmq.PUB) as publisher:
-        loop = RealTimeLoop(Session(**OPTIONS), publisher, MidiMap({}, print), 0)
+        loop = RealTimeLoop(session := Session(**OPTIONS), publisher, MidiMap({}, print), 0)
+        watch(loop, session)
         loop.outputs.listeners.append(lambda event, _: events.append(event))
         loop.begin()
         for time, message in timed_messages:
@@ -54,10 +55,36 @@ def test_the_published_times_replay_to_the_same_music():
     assert notes(again + session.close()) == notes(live)
 
 
-def test_a_session_stops_between_steps_when_interrupted():
+def test_a_session_plays_the_same_a_step_at_a_time():
     whole, stepped = Session(**OPTIONS), Session(**OPTIONS)
     for session in (whole, stepped):
         session.receive([0x90, 72, 90], FIRST_KEY)
-    events = stepped.advance_until(3, lambda: True)
+    events = stepped.take_step(3)
     assert stepped.next_deadline() < NEXT_BEAT
     assert events + stepped.advance(3) == whole.advance(3)
+
+
+def test_the_players_own_note_sounds_before_the_band_has_heard_it():
+    sent, heard = [], []
+
+    def watch(loop, session):
+        loop.outputs.synths.append(sent.append)
+        hear_note = session.transport.hear_note
+        session.transport.hear_note = lambda onset: (heard.append(sent[-1]), hear_note(onset))
+
+    played([(FIRST_KEY, [0x90, 72, 90])], watch)
+    assert heard == [[0x90, 72, 90]]
+
+
+@pytest.mark.parametrize("keys", [3, 90])
+def test_waiting_keys_sound_before_events_are_published_but_those_do_not_pile_up(keys):
+    sent, backlog = [], []
+
+    def watch(loop, _):
+        loop.outputs.synths.append(sent.append)
+        loop.outputs.listeners.append(lambda *_: backlog.append([*sent]))
+
+    presses = [[0x90, 30 + at, 90] for at in range(keys)]
+    events = played([(FIRST_KEY + 0.1 * at, key) for at, key in enumerate(presses)], watch)
+    assert (presses[-1] in backlog[0]) == (keys == 3)
+    assert [event.bytes for event in events if isinstance(event, InputEvent)] == presses

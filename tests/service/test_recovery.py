@@ -73,7 +73,7 @@ def test_a_fault_in_the_engine_releases_the_notes_and_the_band_goes_on(band, mon
 
 
 @pytest.mark.parametrize(
-    "methods", [["advance_until"], ["next_deadline"], ["advance_until", "recover", "load"]]
+    "methods", [["take_step"], ["next_deadline"], ["take_step", "recover", "load"]]
 )
 def test_a_fault_that_keeps_coming_neither_spins_nor_floods(band, monkeypatch, caplog, methods):
     with monkeypatch.context() as fault:

@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import threading
 import time
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -28,11 +27,11 @@ from sideman.protocol.events import (
 )
 from sideman.service.priority import HELPER, take_real_time_priority
 from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
+from sideman_clients.bench.passing import ANSWER, marked, passing_times
 from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import PERIOD, SIDEMAN, Daemon, daemon, jack_server, running
 from sideman_clients.demo_tune import demo_take
 
-_LOST_AFTER = 0.25  # seconds
 _BPM, _BAR = 96, 2.5  # of the demo tune; seconds
 _BETWEEN_CHANGES = 15  # seconds
 _SONGS = ("Auld Lang Syne", "off", "Amazing Grace", "off", "Greensleeves")
@@ -125,19 +124,6 @@ def _passed(probe: Probe) -> np.ndarray:
     return note_ons([each for each in probe.heard if each[1][0] == midi.NOTE_ON])
 
 
-def passing_times(probe: Probe) -> np.ndarray:
-    """Milliseconds until each note came back, under --thru. One that did not is infinite."""
-    back = defaultdict[tuple[int, ...], list[float]](list)
-    for at, message in probe.heard:
-        back[tuple(message)].append(at)
-    times = []
-    for at, message in filter(lambda sent: midi.is_note_on(sent[1]), probe.sent):
-        heard = back[midi.NOTE_ON, *message[1:]]
-        first = bisect_left(heard, at - PERIOD_MS / 1e3)
-        times.append(heard[first] - at if first < len(heard) else np.inf)
-    return np.where(np.array(times) < _LOST_AFTER, 1e3 * np.array(times), np.inf)
-
-
 @contextlib.contextmanager
 def _load(processes: dict[str, int], doing: str, target: str) -> Iterator[None]:
     start, before = time.monotonic(), {name: cpu_seconds(pid) for name, pid in processes.items()}
@@ -169,10 +155,7 @@ def idle() -> None:
 
 
 def gig(seconds: int) -> None:
-    """Print the load, memory, lost notes and latency over that many seconds of playing.
-
-    Latency is from a note to the same note passed through, which waits for the band's answer.
-    """
+    """Print the load, memory, lost notes and latency over that many seconds of playing."""
     with jack_server(SERVER, waits=True):
         with bare_echo():
             echo = echo_times(500)[1]
@@ -183,7 +166,7 @@ def gig(seconds: int) -> None:
             )
             settled.start()
             with _load(processes, "playing", "10%"), _changing(band):
-                probe.play(tune(seconds))
+                probe.play(marked(tune(seconds)))
             memory.append(sum(map(_megabytes, pids)))
             band.client.request("stop")
             events = _recorded(band)
@@ -200,9 +183,9 @@ def gig(seconds: int) -> None:
     )
     print(f"JACK cycles that the measuring client missed: {probe.missed}")
     print(f"memory of all three: {memory[0]:.0f} MB after a tenth, {memory[1]:.0f} at the end")
-    late = float(np.percentile(passing_times(probe), 99, method="nearest"))
+    late = float(np.percentile(passing_times(probe, ANSWER), 99, method="nearest"))
     print(
-        f"latency p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
+        f"note to answer, p99: {late:.2f} ms; bare echo {echo:.2f} ms;"
         f" {(late - echo) / PERIOD_MS:+.2f} periods (target 0)"
     )
     ends = {e.onsets[0]: e.time for e in events if isinstance(e, PhraseEvent)}

@@ -15,8 +15,9 @@ from sideman.music import midi
 from sideman.music.midi import TimedMessage
 from sideman.protocol.settings import MODES
 from sideman.service.priority import HELPER, take_real_time_priority
-from sideman_clients.bench.gig import cpu_seconds, passing_times, tune
+from sideman_clients.bench.gig import cpu_seconds, tune
 from sideman_clients.bench.live import PERIOD_MS, PORTS, SERVER, bare_echo, echo_times, note_ons
+from sideman_clients.bench.passing import ANSWER, OWN_NOTE, marked, passing_times
 from sideman_clients.bench.probe import Probe
 from sideman_clients.bench.rig import Daemon, daemon, jack_server
 from sideman_clients.demo_tune import upside_down
@@ -33,7 +34,7 @@ _CLOCKS = {  # the daemon's options for each
     "none": ("--style", "block"),
 }
 _NO_SONG, _CHOSEN, _RECOGNISED = "no song", "a chosen song", "a recognised song"
-_ALL = "all but first notes"
+_OWN, _ALL = "the player's own note", "all but first notes"
 _SLOWEST_STYLES = ("chorale", "ballad")  # whose networks are the largest; they come more often
 _LEFT_HAND = [(41, 45, 48), (41, 45, 48), (43, 48, 52), (43, 48, 52), (41, 45, 48), (46, 50, 53)]
 _SPREAD = 0.012  # seconds, within which a chord's keys fall
@@ -82,7 +83,7 @@ def _playing(performance: Performance) -> list[TimedMessage]:
 
 
 def _perform(band: Daemon, performance: Performance) -> list[np.ndarray]:
-    """The milliseconds until each note came back: for the first note, and then for each style."""
+    """Milliseconds until each note came back, then until the first's answer, then each style's."""
     _, mode, song, styles, seconds = performance
     client, share = band.client, seconds / len(styles)
     client.request("panic")
@@ -96,11 +97,12 @@ def _perform(band: Daemon, performance: Performance) -> list[np.ndarray]:
 
     with closing(Probe(*PORTS)) as probe, ThreadPoolExecutor(1) as thread:
         changing = thread.submit(change_styles)
-        probe.play(_playing(performance))
+        probe.play(marked(_playing(performance)))
         changing.result()
     starts = note_ons(probe.sent)
     changes = starts[0] + share * np.arange(1, len(styles))
-    return np.split(passing_times(probe), [1, *np.searchsorted(starts, changes)])
+    answers = np.split(passing_times(probe, ANSWER), [1, *np.searchsorted(starts, changes)])
+    return [passing_times(probe, OWN_NOTE), *answers]
 
 
 def _late(times: Sequence[float]) -> str:
@@ -110,10 +112,10 @@ def _late(times: Sequence[float]) -> str:
 
 
 def sweep() -> None:
-    """Print the p99 of the time that a note takes to pass through, beside the bare echo's.
+    """Print the p99 of the time until a note has been answered, beside the bare echo's.
 
-    Under `--thru` a note passes once the band has answered it. A song's first note also starts the
-    band. Those are a group of their own, since these songs are far shorter than real ones.
+    A song's first note also starts the band. Those are a group of their own, since these songs are
+    far shorter than real ones.
     """
     groups, by_style = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
     most_load = 0.0
@@ -125,7 +127,8 @@ def sweep() -> None:
             with daemon("--api", "jack", "--thru", *_CLOCKS[clock]) as band:
                 for each in of_clock:
                     before = cpu_seconds(band.process.pid)
-                    first, *later = _perform(band, each)
+                    own, first, *later = _perform(band, each)
+                    groups[_OWN] += own.tolist()
                     groups["a song's first note"] += first.tolist()
                     for style, times in zip(each.styles, later, strict=True):
                         by_style[style] += times.tolist()
@@ -133,7 +136,7 @@ def sweep() -> None:
                             groups[group] += times.tolist()
                     load = (cpu_seconds(band.process.pid) - before) / each.seconds
                     most_load = max(most_load, load)
-    for group in [_ALL, *sorted(groups.keys() - {_ALL})]:
+    for group in [_OWN, _ALL, *sorted(groups.keys() - {_OWN, _ALL})]:
         median, p99 = np.percentile(groups[group], [50, 99], method="nearest")
         print(
             f"note to answer, {group}: median {median:.2f} ms, p99 {p99:.2f} ms"

@@ -83,6 +83,7 @@ class Session:
         self.log = EventLog()
         self._notes = ActiveNotes(self.log)
         self._monitor = Monitor(self._notes)
+        self.on_own_note: Callable[[], None] = lambda: None  # it is logged, and not yet answered
         self._drums: dict[object, DrumChannels] = defaultdict(DrumChannels)  # by source
         self._reported: dict[str, Any] = {}
         clock = clock_for(settings, models, timeline)
@@ -164,10 +165,9 @@ class Session:
 
     # The rest is for the daemon, which calls it on its real-time thread.
 
-    def advance_until(self, time: float, is_interrupted: Callable[[], object]) -> list[Event]:
-        """As `advance`, but it stops after any step at which `is_interrupted` is true."""
-        while self._step(time) and not is_interrupted():
-            pass
+    def take_step(self, time: float) -> list[Event]:
+        """As `advance`, but only the first step of the work, so that a key may come next."""
+        self._step(time)
         return self.log.take()
 
     def perform(
@@ -320,13 +320,15 @@ class Session:
         return True
 
     def _play(self, message: Message) -> None:
-        conductor, now = self.conductor, self.log.now
+        conductor, transport, now = self.conductor, self.transport, self.log.now
         if conductor.settings.monitor:
             self._monitor.receive(message, conductor.settings)
+            self.on_own_note()
         if midi.is_note_on(message):
-            detached = conductor.listener.melody.was_short(now)
-            self.transport.hear_note(Onset(now, message[1], message[2], detached))
-            self._run_until(now - _SAME_MOMENT)  # what a clock that has just started owes
+            detached, state = conductor.listener.melody.was_short(now), transport.state
+            transport.hear_note(Onset(now, message[1], message[2], detached))
+            if transport.state is not state:
+                self._run_until(now - _SAME_MOMENT)  # what a clock that has just started owes
             self.finder.hear(message[1], is_tune=conductor.responder.hear_press(message))
         else:
             conductor.responder.hear_release(message)

@@ -1,6 +1,7 @@
 """Where the session's events go: MIDI ports and synths first, and then subscribers."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 import zmq
@@ -16,6 +17,8 @@ from sideman.service.reporter import Reporter
 Send = Callable[[Message], None]
 Listener = Callable[[Event, bytes], None]  # gets an event and its JSON, and must return at once
 
+_MOST_UNPUBLISHED = 256  # events that may wait for a quiet moment
+
 
 class Outputs:
     """Everything that the real-time loop sends to. One that raises does not keep the rest waiting.
@@ -30,9 +33,11 @@ class Outputs:
         self.thru = False  # whether the ports get the player's notes, as the synths always do
         self.before_first_note: Sequence[Message] = ()
         self._publisher, self._echoes, self._reporter = publisher, echoes, reporter
+        self._unpublished: deque[Event] = deque()
 
-    def deliver(self, events: Sequence[Event]) -> None:
-        """Send the events' MIDI messages, and only then publish the events."""
+    def sound(self, events: Sequence[Event]) -> None:
+        """Send the events' MIDI messages, and keep the events for `publish`."""
+        self._unpublished += events
         played = [event for event in events if isinstance(event, MidiEvent)]
         if played and self.ports:
             messages: list[Message] = [e.bytes for e in played if self.thru or e.part != PLAYER]
@@ -41,8 +46,17 @@ class Outputs:
             self.send(self.ports, messages)
         if played and self.synths:
             self._send_each(self.synths, [event.bytes for event in played], "the synth failed")
-        for event in events:
-            self._publish(event)
+
+    def publish(self, is_busy: Callable[[], object] = lambda: False) -> None:
+        """Publish the events that have sounded, in order. A few may wait while it `is_busy`."""
+        events = self._unpublished
+        while events and (len(events) > _MOST_UNPUBLISHED or not is_busy()):
+            self._publish(events.popleft())
+
+    def deliver(self, events: Sequence[Event]) -> None:
+        """Sound the events, and publish them with all that came before."""
+        self.sound(events)
+        self.publish()
 
     def send(self, ports: Sequence[Send], messages: Sequence[Message]) -> None:
         """Send messages to ports, with no events."""

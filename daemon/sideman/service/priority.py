@@ -1,4 +1,4 @@
-"""Real-time scheduling and exact timers, where the system allows them."""
+"""Real-time scheduling, exact timers and ready memory, where the system allows them."""
 
 import contextlib
 import ctypes
@@ -6,9 +6,11 @@ import os
 import sys
 from functools import cache
 
-LOOP = 5  # beneath JACK's own threads
+LOOP = 4  # beneath the threads of JACK's clients, which have 5 by default
 # For the daemon's other threads. One that lost the CPU while it held the GIL would stop the loop.
 HELPER = 1
+
+_HEAP_BYTES = 2_000_000  # more than a song's start allocates
 
 # From Windows' processthreadsapi.h and winbase.h
 _THIS_PROCESS, _THIS_THREAD = ctypes.c_void_p(-1), ctypes.c_void_p(-2)
@@ -44,3 +46,12 @@ def take_real_time_priority(priority: int = LOOP) -> bool:
             )
             return True
     return False
+
+
+def prefault_heap() -> None:
+    """Touch the calling thread's heap, so that its first notes wait for no page faults.
+
+    glibc maps the first large block by itself. Once that is freed, such blocks stay in the heap.
+    """
+    for _ in range(2):
+        bytearray(_HEAP_BYTES)

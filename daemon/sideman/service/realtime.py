@@ -19,7 +19,7 @@ from sideman.service.echo_guard import EchoGuard
 from sideman.service.inputs import Source
 from sideman.service.midi_map import MidiMap
 from sideman.service.outputs import Outputs, Send
-from sideman.service.priority import take_real_time_priority
+from sideman.service.priority import prefault_heap, take_real_time_priority
 from sideman.service.reporter import Reporter, cause_of
 
 Action = Callable[[Session], Any]
@@ -62,6 +62,7 @@ class RealTimeLoop:
         self.reporter = Reporter(lambda text: self.announce(NoticeEvent(0.0, text)))
         self.outputs = Outputs(publisher, self._echoes, self.reporter)
         session.report_failing_parts(self.reporter.fault)
+        session.on_own_note = lambda: self.outputs.sound(session.log.take())
         self.most_waiting = 0  # the longest that the inbox has been
         self._overflowed: set[Source] = set()
         self._last_fault, self._faults_in_run = -math.inf, 0
@@ -124,8 +125,9 @@ class RealTimeLoop:
     def run(self) -> None:
         """Play until `quit`. However it ends, no note is left sounding."""
         take_real_time_priority()
+        prefault_heap()
         try:
-            self._advance(0)
+            self._advance(self._session.advance, 0)
             while self._turn():
                 pass
         finally:
@@ -136,6 +138,7 @@ class RealTimeLoop:
         while self._overflowed and self._inbox.empty():  # its releases may be among what was lost
             self.let_go(self._overflowed.pop())
         deadline = self._next_deadline()
+        self.outputs.publish(lambda: self._inbox.qsize() or deadline <= self.now())
         try:
             at, source, item = self._inbox.get(
                 timeout=None if deadline == math.inf else max(deadline - self.now(), 0)
@@ -143,7 +146,7 @@ class RealTimeLoop:
         except Empty:
             if (late := self.now() - deadline) > _STALLED:
                 self._origin += late  # or every missed note would sound at once
-            self._advance(self.now(), until=self._inbox.qsize)
+            self._advance(self._session.take_step, self.now())
             return True
         if source:
             try:
@@ -154,7 +157,7 @@ class RealTimeLoop:
             self.most_waiting = max(self.most_waiting, self._inbox.qsize())
         elif item is not None:
             if deadline <= at:  # by itself, so that a fault in what was due does not cost the item
-                self._advance(at)
+                self._advance(self._session.advance, at)
             if isinstance(item, Event):
                 self._session.log.move_to(at)
                 self.outputs.deliver([replace(item, time=self._session.log.now)])
@@ -169,9 +172,9 @@ class RealTimeLoop:
             self._recover(error)
             return self._last_fault + _REST
 
-    def _advance(self, to: float, until: Callable[[], object] = lambda: False) -> None:
+    def _advance(self, go_on: Callable[[float], list[Event]], to: float) -> None:
         try:
-            self.outputs.deliver(self._session.advance_until(to, until))
+            self.outputs.sound(go_on(to))
         except Exception as error:
             self._recover(error)
 
@@ -182,13 +185,14 @@ class RealTimeLoop:
         events = self._session.receive(message, at, source)
         if played:
             events.append(InputEvent(self._session.log.now, list(message)))
-        self.outputs.deliver(events)
+        self.outputs.sound(events)
 
     def _perform(self, command: _Command, at: float) -> None:
         try:
             result, events = self._session.perform(command.action, at)
         except SidemanError as refusal:
-            self._advance(at)
+            self._advance(self._session.advance, at)
+            self.outputs.publish()
             command.reply.set_exception(refusal)
         except Exception as error:
             self._recover(error)
