@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -41,22 +42,26 @@ def test_the_band_supports_the_player_at_once_and_comes_in_when_it_can_track(pen
     assert first["bpm"] == pytest.approx(100, abs=2)
 
 
-def test_a_song_is_recognised_once_its_follower_is_compiled(pending):
+def test_a_song_is_recognised_from_the_notes_that_came_before_its_follower_was_loaded(pending):
     pending.intersection_update({"songs"})
     playing = tune(TWINKLE, bpm=100)
     band = Rehearsal(library="songs").play(each for each in playing if each[0] < 9)
     assert not band.of("song")
     pending.clear()
-    band.play(each for each in playing if each[0] >= 9)
+    band.play(each for each in playing if 9 <= each[0] < 11.5)
     assert "Twinkle" in band.of("song")[0]["title"]
 
 
-def test_another_process_compiles_a_stage_and_a_thread_takes_it_up(pending, monkeypatch):
+@pytest.mark.parametrize(("is_cached", "told"), [(True, []), (False, ["started", "done"])])
+def test_a_thread_loads_a_stage_and_tells_of_any_compiling(pending, monkeypatch, is_cached, told):
     monkeypatch.setattr("gc.freeze", lambda: None)
+    if not is_cached:
+        monkeypatch.setattr(warm_up.Stage, "load_cached", lambda *_: False)
     pending.intersection_update({"clock"})
     news = []
-    Compilation(models(), news.append, lambda: news.append("done")).wait()
-    assert news == ["done"]
+    started, done = (partial(news.append, each) for each in ("started", "done"))
+    Compilation(models(), news.append, started, done).wait()
+    assert news == told
     assert not pending
 
 

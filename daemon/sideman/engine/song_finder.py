@@ -25,6 +25,7 @@ from sideman.songs.follower import SURE, ScoreFollower
 from sideman.songs.index import Library, index_of
 from sideman.songs.reading import Reading
 
+_MOST_KEYS = 32  # that wait for the follower's code to be loaded
 _AGREED = 0.85  # the share of the beam that must agree on a song, or on its key and beat
 _VERSIONS = 6  # onsets for which like songs may share the beam, before the best is named
 _LOST, _LET_GO = 5, 10  # onsets in a row that do not fit the melody
@@ -45,7 +46,8 @@ class SongFinder:
         self._leader = SongLeader(self._conductor, self._locator, models, log)
         self._chords = ChordFinder(self._conductor, self._locator, log)
         self._waiter = NoteWaiter(self._conductor, log)
-        self._keys: deque[tuple[float, int, bool]] = deque()  # (time, pitch, whether the tune's)
+        # Those not yet taken in: the time, the pitch, and whether it is the tune's
+        self._keys: deque[tuple[float, int, bool]] = deque(maxlen=_MOST_KEYS)
         self._steps: deque[Callable[[], None]] = deque()
         self._given: Song | None = None
         self._heard_at = -math.inf
@@ -85,7 +87,7 @@ class SongFinder:
     def hear(self, pitch: int, *, is_tune: bool) -> None:
         """Take in a key that has been answered."""
         self._heard_at = self._log.now
-        if not self._keys:
+        if self._update not in self._steps:
             self._steps.append(self._update)
         # The tune may be the top of a run of chords, as in a hymn.
         self._keys.append(
@@ -126,7 +128,10 @@ class SongFinder:
 
     def _update(self) -> None:
         follower, onsets = self._ready_follower(), 0
-        keys, self._keys = self._keys, deque()
+        if not (is_compiled("songs") or self._conductor.latest_settings.waits_for_notes):
+            return
+        keys = [*self._keys]
+        self._keys.clear()
         if follower is None:
             for _, pitch, _ in keys:
                 self._waiter.update(pitch)

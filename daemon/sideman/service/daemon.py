@@ -100,10 +100,11 @@ class Daemon:
 
     def _start_compiling(self, models: Models) -> None:
         reporter = self.loop.reporter
-        log.info("first start: you can play now, and the band will soon be able to find your beat")
         failed = partial(reporter.fault, "compiling failed")
+        news = "first start: you can play now, and the band will soon be able to find your beat"
+        started = partial(log.info, news)
         done = partial(reporter.tell, "first start: the band can now find your beat and your song")
-        self._stack.enter_context(closing(Compilation(models, failed, done)))
+        self._stack.enter_context(closing(Compilation(models, failed, started, done)))
 
     def _start_recorder(self) -> Recorder | None:
         if not self._options.record:

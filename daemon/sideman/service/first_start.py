@@ -1,7 +1,7 @@
-"""Compiling in other processes while the band already plays, as at the first start on a machine.
+"""Loading compiled code while the band already plays. At a first start other processes compile it.
 
-Meanwhile the harmony runs as plain Python, the beat tracker keeps the notes for later, and no song
-is looked for. Run as a module, this compiles one stage or, with no name, them all.
+Meanwhile the harmony runs as plain Python, and the beat tracker and the song finder keep the notes
+for later. Run as a module, this compiles one stage or, with no name, them all.
 """
 
 import gc
@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sideman import jit
 from sideman.models.store import Models
+from sideman.service.priority import HELPER, take_real_time_priority
 from sideman.service.warm_up import STAGES, mark_all_pending, warm_up
 
 _NICENESS = 5
@@ -21,24 +22,38 @@ _PATIENCE = 5.0  # seconds after a process has failed, in which the daemon may p
 
 
 class Compilation:
-    """Compiles each pending stage into the cache, a process to a core, and loads it on a thread.
+    """Loads each pending stage on a thread. Those not in the cache are compiled, a process each.
 
-    `on_fault` gets the exception of a stage that fails, and `on_done` is called after the last.
+    `on_fault` gets the exception of a stage that fails. If any had to be compiled, `on_start` is
+    called before that, and `on_done` after the last.
     """
 
     def __init__(
         self,
         models: Models,
         on_fault: Callable[[Exception], object],
+        on_start: Callable[[], object] = lambda: None,
         on_done: Callable[[], object] = lambda: None,
     ) -> None:
-        self._models, self._on_fault, self._on_done = models, on_fault, on_done
+        self._models, self._on_fault = models, on_fault
+        self._on_start, self._on_done = on_start, on_done
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._threads = ThreadPoolExecutor(os.cpu_count(), "compiling")
-        for name, stage in STAGES.items():
-            if jit.pending.intersection(stage.packages):
-                self._threads.submit(self._compile, name)
+        self._thread = threading.Thread(target=self._load_all, name="loading")
+        self._thread.start()
+
+    def _load_all(self) -> None:
+        take_real_time_priority(HELPER)
+        try:
+            pending = [name for name, stage in STAGES.items() if jit.pending & {*stage.packages}]
+            missing = [name for name in pending if not STAGES[name].load_cached(self._models)]
+            gc.freeze()
+            if missing:
+                self._on_start()
+                with ThreadPoolExecutor(os.cpu_count(), "compiling") as threads:
+                    threads.map(self._compile, missing)
+        except Exception as error:
+            self._on_fault(error)
 
     def _compile(self, name: str) -> None:
         try:
@@ -62,7 +77,7 @@ class Compilation:
 
     def wait(self) -> None:
         """Return once all is compiled and loaded."""
-        self._threads.shutdown()
+        self._thread.join()
 
     def close(self) -> None:
         """Stop compiling. What is in the cache by then stays there."""

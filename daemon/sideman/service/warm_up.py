@@ -1,9 +1,9 @@
-"""Loading every model and compiled function before the first note, so that no answer is slow.
+"""Loading the models and compiled functions ahead of need, so that no answer is slow.
 
-Code that is not yet in the cache is left in `jit.pending`, for service/first_start.py.
+What the first note does not need, or is not yet in the cache, is left in `jit.pending` for
+service/first_start.py.
 """
 
-import contextlib
 import gc
 import sys
 from collections.abc import Callable
@@ -15,10 +15,12 @@ from sideman import compiler, jit
 from sideman.clock.base import Onset
 from sideman.clock.follow import FollowingClock
 from sideman.clock.grid import GRID, STEPS
-from sideman.clock.search import silence
+from sideman.clock.hypotheses import blank
+from sideman.clock.search import near_tempo, silence
 from sideman.engine.session import Session
 from sideman.formats.chart import parse_chart
 from sideman.harmony.opening import earlier_beats
+from sideman.listen.shapes import full_chord
 from sideman.models.store import Models
 from sideman.music import midi
 from sideman.songs.follower import ScoreFollower
@@ -31,7 +33,8 @@ _PHRASE = [
     for released in (False, True)
 ]
 _SONG = "Unit: 1/4\nC | G | Am | C\nm: C E G c | B G A F | E D C G | C4"
-_YOUNG_OBJECTS = 700  # between collections: Python's default, which keeps each one short
+# The garbage collector's. They keep each collection short, and the long, full ones hours apart.
+_THRESHOLDS = (200, 2, 10_000)
 # Seconds for which another thread may keep the real-time one waiting. Windows would round less
 # than a millisecond down to none, and every thread that waits for the GIL would spin.
 _SWITCH_INTERVAL = 0.001 if sys.platform == "win32" else 0.0002
@@ -47,6 +50,7 @@ def _rehearse_harmony(models: Models) -> None:
     _play(models, 5, mode="melody", style="ballad", bpm=200)
     _play(models, 3, mode="piano", style="chorale", bpm=200)
     earlier_beats(np.zeros(1), 1.0, 0.5, 1)  # as when a following band comes in
+    full_chord((60, 64, 67))  # which makes its table
 
 
 def _rehearse_following(models: Models) -> None:
@@ -56,6 +60,7 @@ def _rehearse_following(models: Models) -> None:
         while clock.update_at < time + 0.1:
             clock.update(clock.update_at)
     silence(np.zeros(STEPS, np.float32), GRID, GRID)  # as when the player may have broken off
+    near_tempo(blank(1), np.zeros(0), 1.0)  # as when the band has settled on its tempo
 
 
 def _rehearse_songs(models: Models) -> None:
@@ -83,6 +88,15 @@ class Stage(NamedTuple):
             self.rehearsal(models)
         jit.pending.difference_update(self.packages)
 
+    def load_cached(self, models: Models) -> bool:
+        """Load the code if it is all in the cache, and say whether it was."""
+        try:
+            with compiler.cached_only():
+                self.load(models)
+        except compiler.NotCachedError:
+            return False
+        return True
+
 
 STAGES = {
     "harmony": Stage(("harmony", "listen"), _rehearse_harmony),
@@ -98,13 +112,11 @@ def mark_all_pending() -> None:
 
 
 def warm_up(models: Models) -> None:
-    """Load all that a live change of mode, style or clock may need, and tune Python for playing."""
+    """Load all that the first note may need, and tune Python for playing."""
     for name in _LIVE_MODELS:
         models.session(name)
     mark_all_pending()
-    for stage in STAGES.values():
-        with contextlib.suppress(compiler.NotCachedError), compiler.cached_only():
-            stage.load(models)
+    STAGES["harmony"].load_cached(models)
     gc.freeze()  # a full collection would otherwise stop the band for tens of milliseconds
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(*_THRESHOLDS)
     sys.setswitchinterval(_SWITCH_INTERVAL)
