@@ -12,6 +12,7 @@ from sideman.errors import SidemanError, explain
 from sideman.formats.files import check_output, replacing, unused_path
 from sideman.formats.song_file import check_song_output, save_song
 from sideman.formats.take import read_take
+from sideman.garbage import uncollected
 from sideman_clients import outputs, render
 from sideman_clients.arguments import options_from
 from sideman_clients.loading import daemon_options_of, library_of, models_of
@@ -32,6 +33,7 @@ class _Accompanist:
     def __reduce__(self) -> tuple[type, tuple[Namespace]]:
         return type(self), (self._arguments,)  # another process loads its own models
 
+    @uncollected()
     def write(self, source: Path, target: Path) -> tuple[str, list[Path]]:
         """Write the target and any files beside it. Return the input's description, and those."""
         arguments, settings = self._arguments, self._settings

@@ -8,6 +8,7 @@ from sideman.engine import backing
 from sideman.engine.parts import parts_of, write_events
 from sideman.errors import SidemanError
 from sideman.formats.files import replacing, unused_paths
+from sideman.garbage import uncollected
 from sideman.library.song_names import file_stem
 from sideman.music import midi
 from sideman.protocol.settings import SongName
@@ -16,6 +17,7 @@ from sideman_clients.arguments import options_from
 from sideman_clients.loading import daemon_options_of, library_of, models_of
 
 
+@uncollected()
 def write_backing_track(arguments: Namespace) -> None:
     """Write the track, and any stems and events beside it."""
     if arguments.plot or arguments.save_song or arguments.track is not None:

@@ -8,8 +8,8 @@ from sideman.music.timeline import Place, Timeline
 
 def test_a_pattern_gives_each_hit_its_place_length_and_accent():
     first, second = parse_pattern("X- -o | -. x\N{EN DASH}.", 2, "chords")
-    assert [hit[:3] for hit in first] == [(0, 1.5, 14), (1.5, 1, -24)]
-    assert [hit[:3] for hit in second] == [(1, pytest.approx(2 / 3), 0)]
+    assert [(hit.at, hit.length, hit.accent) for hit in first] == [(0, 1.5, 14), (1.5, 1, -24)]
+    assert [(hit.at, hit.length, hit.accent) for hit in second] == [(1, pytest.approx(2 / 3), 0)]
 
 
 def test_a_shorter_drum_line_repeats_under_a_longer():

@@ -20,16 +20,18 @@ class ActiveNotes:
         """Start a note that only `holder` may end. One already sounding is struck again."""
         if not 0 <= pitch <= 127:
             return
-        if earlier := self._notes.get((channel, pitch)):
-            self.off(channel, pitch, earlier[1])
-        self._notes[channel, pitch] = (part, holder)
-        self.send(part, [midi.NOTE_ON | channel, pitch, min(max(round(velocity), 1), 127)])
+        note, log = (channel, pitch), self._log
+        if note in self._notes:
+            self.off(channel, pitch, self._notes[note][1])
+        self._notes[note] = (part, holder)
+        velocity = 1 if velocity < 1 else 127 if velocity > 127 else round(velocity)
+        log.add(MidiEvent(log.now, part, [midi.NOTE_ON | channel, pitch, velocity]))
 
     def off(self, channel: int, pitch: int, holder: object) -> None:
-        note = self._notes.get((channel, pitch))
-        if note and note[1] == holder:
-            del self._notes[channel, pitch]
-            self.send(note[0], [midi.NOTE_OFF | channel, pitch, 0])
+        sounding, log = self._notes.get(note := (channel, pitch)), self._log
+        if sounding and sounding[1] == holder:
+            del self._notes[note]
+            log.add(MidiEvent(log.now, sounding[0], [midi.NOTE_OFF | channel, pitch, 0]))
 
     def control(self, part: str, channel: int, controller: int, value: int) -> None:
         if value >= 64 and midi.SUSTAIN <= controller <= midi.SOSTENUTO:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sideman.band.active_notes import ActiveNotes
@@ -44,13 +44,13 @@ MUSICIANS: dict[str, type[Musician]] = {
 _SUPPORTING = ("chords", "guitar", "piano", "recorded chord", "recorded pad")
 _SHORTEST = 0.2  # beats left in a hit for it to be worth striking anew
 _LIFT = 0.02  # beats by which a note ends early, so that a synth hears the next one
+_JUST_STATED = 0.15  # beats
 _SOON = 2.0  # beats ahead that bear on whether a chord needs stating
 _PLAIN_BELOW = 0.25  # colour
 _TICK_DELAY = 0.05  # beats; the tune's own note on that sixteenth comes first
 
 
-@dataclass(slots=True, eq=False)
-class _Ring:
+class _Ring(Struct, eq=False):
     """A hit while it lasts, and the notes that sound for it."""
 
     musician: Musician
@@ -58,7 +58,7 @@ class _Ring:
     start: float
     end: float
     states: bool = False  # it was added so that a new chord is heard
-    notes: dict[int, PlayedNote] = field(default_factory=dict)
+    notes: dict[int, PlayedNote] = {}
     wanted: tuple[int, ...] = ()  # the hit's pitches, some of which a strum has yet to reach
 
 
@@ -68,7 +68,7 @@ def _is_worth_playing(ring: _Ring, position: float) -> bool:
 
 def _cue_for(musician: Musician, cue: Cue) -> Cue:
     """The cue without a gap, if the musician has nothing to answer one with."""
-    return cue._replace(gap=False) if cue.gap and GAP not in musician.part.phrases else cue
+    return replace(cue, gap=False) if cue.gap and GAP not in musician.part.phrases else cue
 
 
 def _in_root_position(chord: Chord | None) -> Chord | None:
@@ -144,43 +144,53 @@ class Band:
                 for rubbing in ring.notes.keys() & (pitch - 1, pitch + 1):
                     self._off(ring, rubbing, position)
 
-    def has_composed(self, musician: Musician, cue: Cue) -> bool:
-        """Whether `compose` would only look the bar up."""
+    def unwritten(self, cue: Cue) -> list[Musician]:
+        """The musicians for whom `compose` would do more than look the bar up."""
+        return [musician for musician in self.musicians if self._written(musician, cue) is None]
+
+    def _written(self, musician: Musician, cue: Cue) -> Sequence[Hit] | None:
         written = self._bars.get(musician)
-        return written is not None and written[0] == _cue_for(musician, cue)
+        return written[1] if written and written[0] == _cue_for(musician, cue) else None
 
     def compose(self, musician: Musician, cue: Cue, bar_line: float) -> Sequence[Hit]:
         """The musician's hits for the bar at `bar_line`, which are written once for each cue."""
-        if not self.has_composed(musician, cue):
+        if (hits := self._written(musician, cue)) is None:
             cue = _cue_for(musician, cue)
             kicks: tuple[float, ...] = ()
             for drummer in self.musicians if musician.part.lock else ():
                 if isinstance(drummer, Drummer):
                     kicks = drummer.kicks(self.compose(drummer, cue, bar_line))
             context = replace(self.context, bar_line=bar_line, kicks=kicks)
-            self._bars[musician] = (cue, self.guard.ask(musician, musician.compose, cue, context))
-        return self._bars[musician][1]
+            hits = self.guard.ask(musician, musician.compose, cue, context)
+            self._bars[musician] = (cue, hits)
+        return hits
 
     def schedule(self, beat: int, count: int, cue: Cue, record: PlayedBeat) -> None:
         """Schedule a beat's hits. A musician with nothing ringing picks up long notes."""
-        self._record, line = record, beat - count + 1
-        self._held_back = [ring for ring in self._held_back if ring.end > beat - 1]
-        ringing = {ring.musician for ring in (*self._rings, *self._held_back) if ring.end > beat}
-        self._line = line
-        self._playing = {each: self.compose(each, cue, line) for each in self.musicians}
-        for musician, hits in self._playing.items():
+        self._record, line, add = record, beat - count + 1, self._scheduler.add
+        if self._held_back:
+            self._held_back = [ring for ring in self._held_back if ring.end > beat - 1]
+        self._line, self._playing, strike = line, {}, self._strike
+        opens, closes = count - 1.0, float(count)  # in beats from the bar line
+        for musician in self.musicians:
+            hits = self._playing[musician] = self.compose(musician, cue, line)
             for hit in hits:
-                if (start := line + hit.at) >= beat + 1:
+                if (at := hit.at) >= closes:
                     continue
-                end = start + hit.length
-                if start >= beat or (beat <= end - 1 and musician not in ringing):
-                    ring = _Ring(musician, hit, max(start, beat), end)
-                    self._scheduler.add(ring.start, STRIKE, self._strike, ring)
+                if at >= opens:
+                    start = line + at
+                    add(start, STRIKE, strike, _Ring(musician, hit, start, start + hit.length))
+                elif at + hit.length >= closes and not self._rings_past(musician, beat):
+                    add(beat, STRIKE, strike, _Ring(musician, hit, beat, line + at + hit.length))
             for tick in range(musician.ticks):
                 position = beat + tick / musician.ticks
-                self._scheduler.add(position + _TICK_DELAY, STRIKE, self._tick, musician, position)
+                add(position + _TICK_DELAY, STRIKE, self._tick, musician, position)
         if cue.section in (BREAK, STOP):
             self._playing = {}
+
+    def _rings_past(self, musician: Musician, position: float) -> bool:
+        rings = (*self._rings, *self._held_back)
+        return any(ring.musician is musician and ring.end > position for ring in rings)
 
     def replay(self, beat: int, played: PlayedBeat) -> None:
         """Schedule a beat's notes exactly as they were played before."""
@@ -203,7 +213,7 @@ class Band:
     def go(self, position: float) -> None:
         """Play what was kept back, unless its moment has passed."""
         self._waiting = False
-        if self.resting:
+        if self.resting or not self._held_back:
             return
         held_back, self._held_back = self._held_back, []
         for ring in held_back:
@@ -231,11 +241,11 @@ class Band:
         position = context.position
         now = position - self._line
         coming = [
-            ring.hit._replace(at=0)
+            replace(ring.hit, at=0)
             for ring in self._held_back
             if ring.hit and ring.musician is musician and _is_worth_playing(ring, position)
         ]
-        coming += [hit._replace(at=hit.at - now) for hit in hits if -_LIFT < hit.at - now < _SOON]
+        coming += [replace(hit, at=hit.at - now) for hit in hits if -_LIFT < hit.at - now < _SOON]
         ringing = [
             ring.hit
             for ring in self._rings
@@ -281,29 +291,34 @@ class Band:
 
     def silence(self, position: float, *, only_departed: bool = False) -> None:
         """End every note, or just those of musicians who have left the band."""
-        for ring in list(self._rings):
-            if self.supporting and ring.musician is self._support:
-                continue
-            if not only_departed or ring.musician not in self.musicians:
+        staying = self.musicians if only_departed else ()
+        for ring in [ring for ring in self._rings if ring.musician not in staying]:
+            if not (self.supporting and ring.musician is self._support):
                 self._release(ring, position)
-        self._held_back = [
-            ring for ring in self._held_back if only_departed and ring.musician in self.musicians
-        ]
+        if self._held_back:
+            self._held_back = [ring for ring in self._held_back if ring.musician in staying]
 
     def _strike(self, ring: _Ring, position: float = -math.inf) -> None:
-        musician, position = ring.musician, max(ring.start, position)
+        musician, hit = ring.musician, ring.hit
+        if position < ring.start:
+            position = ring.start
         if self.resting or (self._waiting and musician.pitched):
             self._held_back.append(ring)
-        elif ring.hit and musician in self.musicians:
-            if musician.damps(ring.hit):
-                earlier = [each for each in self._rings if each.musician is musician]
-                just_stated = any(each.states and position - each.start < 0.15 for each in earlier)
-                if just_stated and not ring.states:
-                    return
-                for each in earlier:
-                    self._release(each, position)
+        elif hit and musician in self.musicians:
+            if musician.damps(hit) and not self._damp(ring, position):
+                return
             self._begin(ring, position)
-            self._voice(ring, ring.hit, position, strikes=True)
+            self._voice(ring, hit, position, strikes=True)
+
+    def _damp(self, ring: _Ring, position: float) -> bool:
+        """End the musician's earlier hits, unless one has only just stated the chord."""
+        earlier = [each for each in self._rings if each.musician is ring.musician]
+        for each in earlier:
+            if each.states and position - each.start < _JUST_STATED and not ring.states:
+                return False
+        for each in earlier:
+            self._release(each, position)
+        return True
 
     def _strike_again(self, ring: _Ring, note: PlayedNote) -> None:
         if not self.resting:
@@ -312,7 +327,7 @@ class Band:
 
     def _begin(self, ring: _Ring, position: float) -> None:
         self._rings.append(ring)
-        end = max(ring.end - _LIFT, position + _LIFT)
+        end = ring.end - _LIFT if ring.end - _LIFT > position + _LIFT else position + _LIFT
         self._scheduler.add(end, RELEASE, self._release, ring, end)
 
     def _voice(self, ring: _Ring, hit: Hit, position: float, *, strikes: bool) -> None:
@@ -323,10 +338,10 @@ class Band:
         elif context.chord:
             context = replace(context, position=position)
             wanted = self.guard.ask(musician, musician.pitches, hit, context)
-        for pitch in tuple(ring.notes):
-            if pitch not in wanted:
+        if ring.notes:
+            for pitch in [pitch for pitch in ring.notes if pitch not in wanted]:
                 self._off(ring, pitch, position)
-        ring.wanted, delay, strum = wanted, 0.0, musician.strum(hit)
+        ring.wanted, delay, strum = wanted, 0.0, musician.strum(hit) if len(wanted) > 1 else 0.0
         for pitch in wanted if strikes else ():
             if pitch not in ring.notes:
                 touch = 6 * (self._random.random() - 0.5)
@@ -381,7 +396,7 @@ class Band:
 
     def _release(self, ring: _Ring, position: float) -> None:
         ring.wanted = ()
-        for pitch in list(ring.notes):
+        for pitch in [*ring.notes]:
             self._off(ring, pitch, position)
         if ring in self._rings:
             self._rings.remove(ring)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
 from sideman.band.musician import Musician
@@ -39,7 +41,7 @@ class Bassist(Musician):
         for kick in context.kicks:
             near = min(locked, key=lambda at: abs(at - kick))
             hit = locked.pop(near) if abs(near - kick) < _CLOSE else Hit(kick, 0.5, -6, "1")
-            locked[kick] = hit._replace(at=kick)
+            locked[kick] = replace(hit, at=kick)
         return [locked[at] for at in sorted(locked)]
 
     def statement(

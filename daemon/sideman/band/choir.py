@@ -1,12 +1,11 @@
 """Four voices from a network that steps once a sixteenth, kept to the rules of part-writing."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from random import Random
 
 from sideman.band.context import BeatContext
-from sideman.lazy import np
 from sideman.models.runtime import InferenceSession, Step
 from sideman.music.chords import Chord
 from sideman.music.pitch import folded
@@ -14,6 +13,7 @@ from sideman.music.pitch import folded
 # A token is a pitch above LOWEST, or REST. The order of choosing is soprano, bass, alto, tenor.
 LOWEST, PITCHES = 28, 64
 REST = PITCHES
+_EVERY_PITCH = range(LOWEST, LOWEST + PITCHES)
 ORDER = (0, 3, 1, 2)
 RANGES = {1: (53, 74), 2: (48, 69), 3: (40, 62)}
 SIXTEENTHS = 4  # the network knows where in the beat it is
@@ -21,11 +21,6 @@ SIXTEENTHS = 4  # the network knows where in the beat it is
 _FORBIDDEN, _OUT_OF_CHORD, _OUT_OF_KEY, _DOUBLED = -1e4, -14.0, -6.0, -1.5
 SOPRANO_RANGE = (60, 81)
 _PERFECT = (0, 7)  # semitones: octaves and fifths
-
-
-def token_pitches() -> np.ndarray:
-    """The pitch of each token but REST."""
-    return np.arange(LOWEST, LOWEST + PITCHES)
 
 
 def parallel_perfect(old: Sequence[int], new: Sequence[int]) -> bool:
@@ -38,34 +33,23 @@ def parallel_perfect(old: Sequence[int], new: Sequence[int]) -> bool:
 @lru_cache(maxsize=512)
 def _harmony_costs(
     scale: frozenset[int] | None, chord: Chord | None, taken: frozenset[int], *, on_bass: bool
-) -> np.ndarray:
-    """What each token costs for leaving the scale or the chord, or for doubling a `taken` note."""
-    by_class = np.zeros(12)
-    if scale:
-        by_class += _OUT_OF_KEY
-        by_class[list(scale)] = 0
+) -> list[float]:
+    """What each pitch class costs for leaving the scale or the chord, or for being `taken`."""
+    costs = [_OUT_OF_KEY if scale and note not in scale else 0.0 for note in range(12)]
     if chord:
-        by_class += _OUT_OF_CHORD
-        by_class[[*chord.notes, chord.bass]] = 0
-        by_class[list(taken)] += _DOUBLED
-        if on_bass:
-            by_class[chord.bass] -= _OUT_OF_CHORD
-    return by_class[token_pitches() % 12]
-
-
-@lru_cache(maxsize=512)
-def _range_costs(low: int, high: int) -> np.ndarray:
-    pitches = token_pitches()
-    return np.where((low > pitches) | (high < pitches), 2 * _FORBIDDEN, 0)
+        for note in range(12):
+            is_in_chord = note in chord.notes or note == chord.bass
+            costs[note] = 0.0 if is_in_chord else costs[note] + _OUT_OF_CHORD
+            costs[note] += _DOUBLED * (note in taken)
+        costs[chord.bass] -= _OUT_OF_CHORD * on_bass
+    return costs
 
 
 class Choir:
     """Sings one sixteenth at a time. `temperature` sets how freely it departs from the network."""
 
-    def __init__(
-        self, session: InferenceSession, noise: np.random.Generator, temperature: float = 0.6
-    ) -> None:
-        self._step, self._noise, self._temperature = Step(session), noise, temperature
+    def __init__(self, session: InferenceSession, seed: int, temperature: float = 0.6) -> None:
+        self._step, self._random, self._temperature = Step(session), Random(seed), temperature
         self._arrays = self._step.arrays
         self._arrays["before"][:] = self._arrays["now"][:] = REST
         self._sung: list[int] = []  # the latest pitches, soprano first
@@ -98,19 +82,20 @@ class Choir:
             self._step.run(keep_state=False)
             self._ran_with = now
 
-    def choose(self, voice: int, costs: np.ndarray) -> int:
-        """A pitch for that voice. `costs` has one for each pitch from LOWEST."""
+    def choose(self, voice: int, costs: Mapping[int, float]) -> int:
+        """One of the pitches that have `costs`, which are added to the network's log odds."""
         self._run_for(voice)
-        worth = self._arrays["logits"][voice, :PITCHES] / self._temperature + costs
-        self._arrays["now"][voice] = token = int(
-            (worth + self._noise.gumbel(size=PITCHES)).argmax()
-        )
-        return LOWEST + token
+        logits, heat = self._arrays["logits"][voice].tolist(), self._temperature
+        worths = [logits[pitch - LOWEST] / heat + cost for pitch, cost in costs.items()]
+        most = max(worths)
+        (pitch,) = self._random.choices([*costs], [math.exp(worth - most) for worth in worths])
+        self._arrays["now"][voice] = pitch - LOWEST
+        return pitch
 
     def repeat(self, pitches: Sequence[int]) -> None:
         """Sing all four as they are given."""
         self._sung = [folded(pitch, LOWEST, LOWEST + PITCHES - 1) for pitch in pitches]
-        self._arrays["now"][:] = np.array(self._sung) - LOWEST
+        self._arrays["now"][:] = [pitch - LOWEST for pitch in self._sung]
 
     def sing(self, context: BeatContext, melody: int, *, in_chord: bool) -> list[int]:
         """Alto, tenor and bass."""
@@ -126,7 +111,7 @@ class Choir:
 
     def _rules(
         self, voice: int, chosen: dict[int, int], context: BeatContext, drop: int, *, in_chord: bool
-    ) -> np.ndarray:
+    ) -> dict[int, float]:
         """What each pitch costs: voices keep their order and range, and avoid parallels."""
         low, high = RANGES[voice]
         low -= drop if low - drop <= chosen[0] - 6 * voice else 0
@@ -137,12 +122,14 @@ class Choir:
         taken = frozenset([pitch % 12 for pitch in chosen.values()] if chord else ())
         on_bass = bool(voice == 3 and chord and (self.on_root or chord.bass != chord.root))
         scale = context.scale if context.key else None
-        costs = _harmony_costs(scale, chord, taken, on_bass=on_bass) + _range_costs(low, high)
+        by_class = _harmony_costs(scale, chord, taken, on_bass=on_bass)
+        pitches = _EVERY_PITCH[low - LOWEST : high - LOWEST + 1] or _EVERY_PITCH
+        costs = {pitch: by_class[pitch % 12] for pitch in pitches}
         for other, pitch in chosen.items() if self._sung else ():
             old = (self._sung[other], self._sung[voice])
             if pitch == old[0] or abs(old[0] - old[1]) % 12 not in _PERFECT:
                 continue
-            for candidate in range(old[1] + (pitch - old[0]) % 12 - 24, LOWEST + PITCHES, 12):
-                if candidate >= LOWEST and parallel_perfect(old, (pitch, candidate)):
-                    costs[candidate - LOWEST] += _FORBIDDEN
+            for candidate in pitches[(old[1] + pitch - old[0] - pitches[0]) % 12 :: 12]:
+                if parallel_perfect(old, (pitch, candidate)):
+                    costs[candidate] += _FORBIDDEN
         return costs

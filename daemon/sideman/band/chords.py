@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sideman.band.chord_scales import degrees_of
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
@@ -71,7 +73,7 @@ class ChordComper(Musician):
             ):
                 self._anticipated.append(context.bar_line + at)
                 tone = Anticipation(hit.tone, chord)
-                played.append(hit._replace(tone=tone, length=at - hit.at + _TIED_OVER))
+                played.append(replace(hit, tone=tone, length=at - hit.at + _TIED_OVER))
             else:
                 played.append(hit)
         return played or hits  # an empty bar would mean that the part sits out

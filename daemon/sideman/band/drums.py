@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from random import Random
+
+from msgspec.structs import replace
 
 from sideman.band.bars import DRUM_LANES, STEPS, BarWriter, drum_cues
 from sideman.band.context import BeatContext
@@ -25,6 +28,8 @@ _GROOVE_TEMPERATURE, _FILL_TEMPERATURE = 0.7, 0.9
 _LOOSENESS = 0.6  # the share of the drummer's micro-timing that is kept
 _TOUCH = 0.35  # and of their dynamics, in a written stroke
 _ADDED_ACCENT = -10  # of a stroke that is added to a groove
+# Once it has so many ways of playing a pattern, it makes up another in only this share of bars.
+_REPERTOIRE, _NEW_IDEA = 8, 0.1
 
 
 class Drummer(Musician):
@@ -38,10 +43,13 @@ class Drummer(Musician):
         learned = part.groove and style.meter == Meter()
         self._writer = BarWriter(models.session("drums"), random) if learned else None
         self._groove: tuple[object, Sequence[Hit]] = (None, ())  # the bar it would suit, and hits
+        self._repertoire = defaultdict[object, deque[Sequence[Hit]]](
+            lambda: deque(maxlen=_REPERTOIRE)
+        )
 
     def compose(self, cue: Cue, context: BeatContext) -> Sequence[Hit]:
         written = super().compose(cue, context)
-        hits = [Hit(at, _LENGTH, accent, drum) for at, _, accent, drum in written]
+        hits = [Hit(hit.at, _LENGTH, hit.accent, hit.tone) for hit in written]
         if cue.crash and cue.section in MAINS and hits:  # the crash takes the timekeeping hand
             hits = [hit for hit in hits if hit.at > 0 or hit.tone not in (*_TIME, _KICK, _CRASH)]
             hits[:0] = [Hit(0, _LENGTH, 10, _KICK), Hit(0, _LENGTH, 0, _CRASH)]
@@ -78,23 +86,38 @@ class Drummer(Musician):
         filling = cue.section in FILLS
         if self._writer is None or meter != Meter() or not (filling or cue.section in MAINS):
             return super().written(cue, phrases, meter)
-        pattern = self.pattern_bar(cue._replace(section=MAINS[cue.level - 1]), phrases)
+        pattern = self.pattern_bar(replace(cue, section=MAINS[cue.level - 1]), phrases)
         if not pattern:
             return pattern
         # Two bars of 2/4 are the halves of one that the network writes.
         figure = (cue.section, cue.section_bar, pattern)
         if cue.meter == TWO_FOUR and not filling and self._groove[0] == (cue.bar, figure):
             return self._groove[1]
-        groove, others = _on_grid(tuple(pattern))
+        situation = (tuple(pattern), cue.level, filling)
+        known = self._repertoire[situation]
+        if len(known) < _REPERTOIRE or self.random.random() < _NEW_IDEA:
+            hits = self._improvise(self._writer, *situation)
+            if hits is None:
+                return super().written(cue, phrases, meter)
+            known.append(hits)
+        else:
+            hits = self.random.choice(known)
+        self._groove = ((cue.bar + 1, figure), hits)
+        return hits
+
+    def _improvise(
+        self, writer: BarWriter, pattern: Bar, level: int, filling: bool
+    ) -> Sequence[Hit] | None:
+        """The network's groove on that pattern, or a fill. None if it trails off too early."""
+        groove, others = _on_grid(pattern)
         strokes = _on_grid(())[0] if filling else groove
         busyness = max(groove.count + 1, 14 * filling) / STEPS
-        cues = drum_cues(str(self.part.groove), 0.45 + 0.06 * cue.level, busyness, fill=filling)
+        cues = drum_cues(str(self.part.groove), 0.45 + 0.06 * level, busyness, fill=filling)
         temperature = _FILL_TEMPERATURE if filling else _GROOVE_TEMPERATURE
-        bar = self._writer.write(strokes.as_past, cues, temperature)
+        bar = writer.write(strokes.as_past, cues, temperature)
         if filling and bar["lanes"][-4:, _SKINS].sum() < 2:
-            return super().written(cue, phrases, meter)  # this one trails off before the bar line
-        self._groove = ((cue.bar + 1, figure), [*others, *strokes.played(bar)])
-        return self._groove[1]
+            return None
+        return [*others, *strokes.played(bar)]
 
 
 class _Strokes:

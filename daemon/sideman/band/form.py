@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from sideman.band.phrasing import Phrasing, song_lift
 from sideman.band.playhead import Playhead
 from sideman.music.bar import Bar
@@ -17,7 +19,7 @@ _GAP_BEATS = 1.4  # without a new note: the tune is resting
 _WHOLE_CHORUS = 12  # bars; a shorter chart is a vamp, with no first chorus and no build
 
 
-class Cue(NamedTuple):
+class Cue(Struct, frozen=True, gc=False):
     """What the musicians are asked to play in a bar. A fill may replace it part way through."""
 
     bar: int
@@ -50,7 +52,7 @@ class Form:
     def __init__(self, settings: Settings, first_bar: int, playhead: Playhead) -> None:
         self.settings, self._playhead = settings, playhead
         self._song_ending: Script | None = None
-        self._song_ending_cause: object = None
+        self._song_ending_for = (-1, settings.style)  # the playhead's `moves`, and the style
         self.restart(first_bar)
 
     def restart(self, first_bar: int) -> None:
@@ -77,14 +79,15 @@ class Form:
     @property
     def _ending(self) -> Script | None:
         """The one that was asked for, or else the final chord of a song that is to end."""
-        bar = self._playhead.last_bar
-        if self._asked_ending or bar is None:
+        playhead = self._playhead
+        if self._asked_ending or playhead.last_bar is None:
             return self._asked_ending
         # It is asked for many times a beat, and a script is slow to make.
-        last = self._playhead.at(bar)
-        if (cause := (bar, last and last.bar, self.settings.style)) != self._song_ending_cause:
-            self._song_ending_cause = cause
-            self._song_ending = last and self._ending_after(last.bar, bar)
+        moves, style = self._song_ending_for
+        if moves != playhead.moves or style is not self.settings.style:
+            self._song_ending_for = (playhead.moves, self.settings.style)
+            last = playhead.at(playhead.last_bar)
+            self._song_ending = last and self._ending_after(last.bar, playhead.last_bar)
         return self._song_ending
 
     def _ending_after(self, last: Bar, bar: int) -> Script | None:
@@ -228,16 +231,10 @@ class Form:
         self._fill_or_answer(place, quiet_beats)
         section = self._groove_section(bar, chosen)
         there = self._playhead.at(bar)
-        return Cue(
-            bar,
-            place.meter,
-            section,
-            self.level,
-            crash=self._has_crash(bar),
-            section_bar=self._phrasing.bars_into_section(bar) if section in MAINS else 0,
-            first_chorus=bool(there and there.lap == 0 and self._has_choruses and not chosen),
-            gap=bar == self._gap_bar,
-        )
+        crash, gap = self._has_crash(bar), bar == self._gap_bar
+        into = self._phrasing.bars_into_section(bar) if section in MAINS else 0
+        first_chorus = bool(there and there.lap == 0 and not chosen and self._has_choruses)
+        return Cue(bar, place.meter, section, self.level, crash, into, 0, first_chorus, gap)
 
     def _has_crash(self, bar: int) -> bool:
         if bar in (self._crash_bar, self._break_bar + 1):

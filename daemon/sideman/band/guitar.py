@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sideman.band.chords import ChordComper, sign_of
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
@@ -30,9 +32,9 @@ class Guitarist(ChordComper):
 
     def _ringing(self, hit: Hit, beats: int) -> Hit:
         if hit.tone == "m":
-            return hit._replace(length=min(hit.length, _MUTED_LENGTH))
+            return replace(hit, length=min(hit.length, _MUTED_LENGTH))
         if sign_of(hit).isdigit():
-            return hit._replace(length=max(hit.length, min(_PICKED_LENGTH, beats - hit.at)))
+            return replace(hit, length=max(hit.length, min(_PICKED_LENGTH, beats - hit.at)))
         return hit
 
     def damps(self, hit: Hit) -> bool:

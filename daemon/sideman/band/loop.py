@@ -1,6 +1,6 @@
 """Freezing: the band remembers each beat that it played, and can play it the same again."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from sideman.music.chords import Chord
 from sideman.music.timeline import Place
@@ -8,8 +8,7 @@ from sideman.music.timeline import Place
 _REMEMBERED_BEATS = 2048
 
 
-@dataclass(slots=True)
-class PlayedNote:
+class PlayedNote(Struct, gc=False):  # thousands are kept, and a collection would stop the band
     part: str
     pitch: int
     velocity: float
@@ -17,11 +16,10 @@ class PlayedNote:
     end: float
 
 
-@dataclass(slots=True)
-class PlayedBeat:
+class PlayedBeat(Struct, gc=False):
     position: int = 0
     chord: Chord | None = None
-    notes: list[PlayedNote] = field(default_factory=list)
+    notes: list[PlayedNote] = []
 
 
 class Loop:
@@ -51,6 +49,8 @@ class Loop:
 
     def changes(self, place: Place) -> list[tuple[float, Chord | None]] | None:
         """The chords of the whole bar, if it will be played from memory."""
+        if not self.frozen:
+            return None
         played = [self.recall(place.bar, beat + 1) for beat in range(place.meter.beats)]
         return [(at, each.chord) for at, each in enumerate(played) if each] if all(played) else None
 
@@ -59,4 +59,5 @@ class Loop:
         self._beats.pop(key, None)
         if len(self._beats) >= _REMEMBERED_BEATS:
             del self._beats[next(iter(self._beats))]
-        return self._beats.setdefault(key, PlayedBeat(position))
+        played = self._beats[key] = PlayedBeat(position)
+        return played

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from random import Random
 
+from msgspec.structs import astuple, replace
+
 from sideman.band.context import BeatContext
 from sideman.band.form import Cue
 from sideman.models.store import Models
@@ -41,7 +43,7 @@ def _half_of(hits: Sequence[Hit], half: int) -> Sequence[Hit]:
     start = 2 * half
     return [
         Hit(max(at - start, 0), min(length, 2 - max(at - start, 0)), accent, tone)
-        for at, length, accent, tone in hits
+        for at, length, accent, tone in map(astuple, hits)
         if 0 <= at - start < 2 or at - start < 0 < at - start + length - 1
     ]
 
@@ -75,13 +77,13 @@ class Musician:
         if self.answers:
             return ()
         if is_last_chord(cue):
-            cue = cue._replace(section=LAST_CHORD, section_bar=0)
+            cue = replace(cue, section=LAST_CHORD, section_bar=0)
         if cue.section in (BREAK, STOP, LAST_CHORD) and cue.section not in self.part.phrases:
             return self._stabs(cue, context)
         meter, phrases = self.phrases_in(cue)
         if (meter, cue.meter) == (Meter(), TWO_FOUR) and cue.section in (*MAINS, *FILLS):
             bar, half = divmod(cue.section_bar, 2)
-            hits = self.written(cue._replace(section_bar=bar), phrases, meter)
+            hits = self.written(replace(cue, section_bar=bar), phrases, meter)
             hits, meter = _half_of(hits, 1 if cue.section in FILLS else half), TWO_FOUR
         else:
             hits = self.written(cue, phrases, meter)
@@ -140,7 +142,7 @@ class Musician:
             return ()
         later = context.changes_in_bar(cue.meter.beats) if cue.section == STOP else ()
         starts = sorted({0.0, *(at for at, chord in later if chord)})
-        return [hit._replace(at=at) for at in starts for hit in self.stab(_STAB)]
+        return [replace(hit, at=at) for at in starts for hit in self.stab(_STAB)]
 
     def phrases_in(self, cue: Cue) -> tuple[Meter, Phrases]:
         """The part's phrases that are nearest to the cue's metre, and the metre that they have."""
@@ -161,7 +163,7 @@ class Musician:
         hits = self.pattern_bar(cue, phrases)
         if not closes or cue.section in phrases:
             return hits
-        fill = self.pattern_bar(cue._replace(section=FILLS[cue.level - 1]), phrases)
+        fill = self.pattern_bar(replace(cue, section=FILLS[cue.level - 1]), phrases)
         turn = meter.beats // 2
         return [hit for hit in hits if hit.at < turn] + [hit for hit in fill if hit.at >= turn]
 

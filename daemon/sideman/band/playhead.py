@@ -54,12 +54,14 @@ class Playhead:
         self._last_lap: int | None = None
         self._transposed: dict[tuple[int, int], Bar] = {}
         self.last_bar: int | None = None
+        self.moves = 0  # it rises whenever any bar may have changed
         self._found: dict[int, SongBar | None] = {}  # each beat asks for the same few, many times
 
     def _moved(self) -> None:
         """Work out afresh whatever depends on the song, the place or the practice."""
         self.last_bar = self._find_last_bar()
         self._found.clear()
+        self.moves += 1
 
     def take_up(self, song: Song | None, transpose: int = 0, source: str | None = None) -> None:
         """Play that song, or none. The place stays until `start_at` or `locate` moves it."""

@@ -14,6 +14,7 @@ from sideman.clock.grid import COMMON_METERS, GRID, MOST_BEATS, bar_beats
 from sideman.clock.hypotheses import History, Hypotheses
 from sideman.clock.recall import REMEMBERED
 from sideman.clock.search import BREAK, PARENT, PAUSE, SLIP, STEP
+from sideman.jit import jit
 from sideman.models.runtime import InferenceSession
 from sideman.music.meter import Meter
 
@@ -29,6 +30,10 @@ _DOUBT = 0.01  # a floor on the verdicts' probabilities
 # A reading stands for some beats, unless its pulse is close to the best and its place is unsure.
 _STANDS_FOR, _CLOSE, _SURE = 3, 0.1, 0.9
 _UNREAD = -1
+# The beam and the network hear the same notes, so each one's probabilities get an exponent.
+_BEAM_SAY, _NETWORK_SAY = 0.85, 0.35
+_BEAM_DOUBT = 1e-4  # and the beam's a floor
+_NEVER = 1e-24  # in place of 0, so that some place always has weight
 
 
 class Readings(NamedTuple):
@@ -43,12 +48,17 @@ def no_readings(rows: int) -> Readings:
     return Readings(np.zeros((rows, len(PLACES))), np.full(rows, _UNREAD), np.ones(rows))
 
 
-def inherited(readings: Readings, parents: Hypotheses, moves: np.ndarray) -> Readings:
-    """The readings of the children that those moves make."""
-    places, ages, merits = (each[moves[:, PARENT]] for each in readings)
-    passed = (parents.positions[moves[:, PARENT], 0] % GRID + moves[:, STEP]) // GRID
-    unread = (ages == _UNREAD) | (moves[:, SLIP] % GRID > 0) | (moves[:, BREAK] == PAUSE)
-    return Readings(places, np.where(unread, _UNREAD, ages + passed), merits)
+@jit
+def inherit(readings: Readings, parents: Hypotheses, moves: np.ndarray, new: Readings) -> None:
+    """Fill in the `new` readings, of the children that those moves make."""
+    for row, move in enumerate(moves):
+        parent = move[PARENT]
+        for place in range(new.places.shape[1]):
+            new.places[row, place] = readings.places[parent, place]
+        new.merits[row], new.ages[row] = readings.merits[parent], _UNREAD
+        if readings.ages[parent] != _UNREAD and move[SLIP] % GRID == 0 and move[BREAK] != PAUSE:
+            passed = (parents.positions[parent, 0] % GRID + move[STEP]) // GRID
+            new.ages[row] = readings.ages[parent] + passed
 
 
 def is_due(readings: Readings, row: int, share: float) -> bool:
@@ -77,14 +87,43 @@ def read(
         ) ** _WRITTEN_SAY
 
 
+@jit
+def network_places(readings: Readings, row: int, tables: np.ndarray, beats_on: int) -> np.ndarray:
+    """The odds [metre, count] for the beat so many after the latest onset's, or 0s if unread."""
+    table = tables[(readings.ages[row] + beats_on) % CYCLE]
+    odds = np.zeros(table.shape[:2])
+    if readings.ages[row] != _UNREAD:
+        for meter, count, place in np.ndindex(table.shape):
+            odds[meter, count] += table[meter, count, place] * (readings.places[row, place] + 1e-6)
+    return odds
+
+
+@jit
 def places(
-    readings: Readings, row: int, meters: tuple[Meter, ...], beats_on: int
-) -> np.ndarray | None:
-    """The odds [metre, count] for the beat so many after the latest onset's, if it was read."""
-    age = int(readings.ages[row])
-    if age == _UNREAD:
-        return None
-    return _place_table(meters, (age + beats_on) % CYCLE) @ (readings.places[row] + 1e-6)
+    rows: Hypotheses,
+    weights: np.ndarray,
+    pulses: np.ndarray,
+    bars: np.ndarray,
+    readings: Readings,
+    tables: np.ndarray,
+    pulse: int,
+    beats_on: int,
+) -> np.ndarray:
+    """The probability [metre, count] of each place for that beat, by the beam and the network."""
+    odds = np.zeros((len(bars), MOST_BEATS))
+    for row, meter in enumerate(rows.meters):
+        if pulses[row] == pulse:
+            count = (rows.positions[row, 0] // GRID + beats_on) % (bars[meter] // GRID)
+            odds[meter, count] += weights[row] + _NEVER
+    if readings.ages[pulse] != _UNREAD:
+        total, by_network = odds.sum(), network_places(readings, pulse, tables, beats_on)
+        for place in np.ndindex(odds.shape):
+            by_beam = odds[place] / total + _BEAM_DOUBT
+            odds[place] = by_beam**_BEAM_SAY * by_network[place] ** _NETWORK_SAY
+    total = odds.sum()
+    for place in np.ndindex(odds.shape):
+        odds[place] /= total
+    return odds
 
 
 def heard_as(meter: Meter, count: int) -> np.ndarray:
@@ -104,10 +143,12 @@ def heard_as(meter: Meter, count: int) -> np.ndarray:
 
 
 @cache
-def _place_table(meters: tuple[Meter, ...], beats_on: int) -> np.ndarray:
-    """[metre, count, place]: whether that place leads to that count in so many beats."""
-    table = np.zeros((len(meters), MOST_BEATS, len(PLACES)))
+def place_tables(meters: tuple[Meter, ...]) -> np.ndarray:
+    """[beats on, metre, count, place]: whether that place leads to that count in so many beats."""
+    tables = np.zeros((CYCLE, len(meters), MOST_BEATS, len(PLACES)))
     for index, meter in enumerate(meters):
-        for count in range(bar_beats(meter)):
-            table[index, count] = heard_as(meter, count - beats_on)
-    return table
+        beats = bar_beats(meter)
+        heard = np.array([heard_as(meter, count) for count in range(1 - CYCLE, beats)])
+        for beats_on, table in enumerate(tables):
+            table[index, :beats] = heard[CYCLE - 1 - beats_on :][:beats]
+    return tables

@@ -3,11 +3,14 @@
 import math
 from bisect import bisect
 from dataclasses import replace
+from itertools import islice
 
 from sideman.clock.base import Clock, Onset
 from sideman.lazy import np
 from sideman.music.meter import Meter
 from sideman.music.timeline import Place, Timeline
+
+_BEATS_AT_ONCE = 64
 
 
 class FileClock(Clock):
@@ -28,15 +31,15 @@ class FileClock(Clock):
 
     def _lay_out(self, beat: int) -> None:
         while len(self._times) <= beat:
-            quarter, place = next(self._beats)
-            self._times.append(float(np.interp(quarter, *self._knots)))
-            self._places.append(place)
+            quarters, places = zip(*islice(self._beats, _BEATS_AT_ONCE), strict=True)
+            self._times += np.interp(quarters, *self._knots).tolist()
+            self._places += places
 
     def time_of(self, position: float) -> float:
-        beat = max(int(position), 0)
-        if beat + 1 >= len(self._times):
+        beat, times = int(position) if position > 0 else 0, self._times
+        if beat + 1 >= len(times):
             self._lay_out(beat + 1)
-        return self._times[beat] + (position - beat) * (self._times[beat + 1] - self._times[beat])
+        return times[beat] + (position - beat) * (times[beat + 1] - times[beat])
 
     def position_at(self, time: float) -> float:
         while self._times[-1] <= time:

@@ -5,8 +5,6 @@ The tracker says where the beat and the bar line are, and `SteeredClock` bends t
 
 import math
 
-import numpy as np
-
 from sideman.clock import count_in, openings
 from sideman.clock.accents import Accents
 from sideman.clock.base import Onset
@@ -123,9 +121,13 @@ class FollowingClock(SteeredClock):
     # Listening
 
     def hear(self, onset: Onset, pickup: float, *, may_start: bool) -> float | None:
-        if not self.running and (not may_start or onset.time - self._heard_at > _FORGET_AFTER):
+        if not (self.running or may_start):
+            if self._heard_at < math.inf:
+                self.stop()
+            return None
+        if not self.running and onset.time - self._heard_at > _FORGET_AFTER:
             self.stop()
-        if self._accents.joins(onset) or not (self.running or may_start):
+        if self._accents.joins(onset):
             return None
         strike = Strike(onset.time, onset.pitch, *self._accents.close(onset), self.two_hands)
         self._heard_at, self._may_wait, self._has_news = onset.time, True, True
@@ -243,17 +245,17 @@ class FollowingClock(SteeredClock):
 
     def _mend_bar(self, tracker: Tracker, coming: Consensus, needed: float) -> None:
         """Give the next beat the tracker's place for it, if that has the `needed` confidence."""
-        beat, meters, places = self._played[0] + 1, tracker.meters, tracker.places(coming)
-        line, until = self._known_line
-        if beat < until:
-            counts = [[(beat - line) % bar_beats(meter)] for meter in meters]
-            places *= np.arange(places.shape[1]) == np.array(counts)
-        by_meter = dict(zip(meters, places.sum(1).tolist(), strict=True))
-        self.meter_confidence = by_meter.get(self.meter, 0.0)
-        if places.max() * coming.agreement < needed:
+        beat, meters = self._played[0] + 1, tracker.meters
+        places, (line, until) = tracker.places(coming).tolist(), self._known_line
+        for counts, meter in zip(places, meters, strict=True) if beat < until else ():
+            known = (beat - line) % bar_beats(meter)
+            counts[:] = [chance * (count == known) for count, chance in enumerate(counts)]
+        by_meter = dict(zip(meters, places, strict=True))
+        self.meter_confidence = sum(by_meter.get(self.meter, [0.0]))
+        meter = max(meters, key=lambda each: max(by_meter[each]))
+        if (most := max(by_meter[meter])) * coming.agreement < needed:
             return
-        index, count = divmod(int(places.argmax()), places.shape[1])
-        meter = meters[index]
+        count = by_meter[meter].index(most)
         if meter == self.meter:
             if count != (self.place(beat).beat - 1) % bar_beats(meter):
                 self._recount(beat, count, meter)

@@ -1,8 +1,8 @@
 """What the engine will do, by position in beats, so that it moves with any change of tempo."""
 
-import heapq
 import math
 from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
 from itertools import count
 from typing import Any
 
@@ -28,9 +28,10 @@ class Scheduler:
         self, position: float, rank: int, action: Callable[..., None], *arguments: object
     ) -> None:
         """Have the action called with those arguments, at that position in beats."""
-        position = round(position * _PLACES) / _PLACES
-        heapq.heappush(self._items, (position, rank, next(self._serial), action, arguments))
-        self.next_position = self._items[0][0]
+        position = (position * _PLACES + 0.5) // 1 / _PLACES
+        heappush(self._items, (position, rank, next(self._serial), action, arguments))
+        if position < self.next_position:
+            self.next_position = position
 
     def in_steps(self, position: float, work: Iterator[None]) -> None:
         """Do the work up to its next pause, and schedule the rest for the same position."""
@@ -38,10 +39,14 @@ class Scheduler:
             self.add(position, BEAT, self.in_steps, position, work)
 
     def run_next(self) -> None:
-        items = self._items
-        _, _, _, action, arguments = heapq.heappop(items)
-        self.next_position = items[0][0] if items else math.inf
-        action(*arguments)
+        """Run the next action. Notes that start or end together count as one."""
+        items, position = self._items, self.next_position
+        while True:
+            _, rank, _, action, arguments = heappop(items)
+            self.next_position = items[0][0] if items else math.inf
+            action(*arguments)
+            if rank == BEAT or self.next_position != position or items[0][1] == BEAT:
+                return
 
     def clear(self) -> None:
         self._items.clear()

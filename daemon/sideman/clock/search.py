@@ -27,6 +27,8 @@ _LEAST_LURCH, _MOST_LURCH = 0.045, 0.35  # seconds; a share of the step
 _RUSHES = 0.3  # the odds that a lurch is to a quicker tempo
 # The tempo curve times only long steps, since in short ones the filters show where the bar ends.
 _LONG_STEP, _MOST_TRUST = 2 * GRID, 0.95
+_SAME_NOTE_VALUE = 0.22  # a log ratio of tempos: more than rubato, and less than four to three
+_NEVER = 1e-12  # in place of 0, so that some hypothesis always has weight
 _LIKELY_STEP = 0.05  # the least probability of a step that is tried after a break
 
 
@@ -52,6 +54,35 @@ def silence(hazards: np.ndarray, steps: int, bar: int) -> float:
     for step in range(min(steps, 8 * bar)):
         chance *= 1 - hazards[step_number(step, bar)]
     return chance + 1e-30
+
+
+@jit
+def weigh(
+    weights: np.ndarray, merits: np.ndarray, accents: np.ndarray, grades: np.ndarray, say: float
+) -> np.ndarray:
+    """Each hypothesis's share, given its merit and the `grades` of the last group's accents."""
+    shares = np.empty(len(weights))
+    for row in range(len(shares)):
+        fit = 0.0
+        for accent, grade in enumerate(grades):
+            fit += accents[row, accent, grade]
+        shares[row] = weights[row] * merits[row] * np.exp(say * fit)
+    total = shares.sum()
+    for row in range(len(shares)):
+        shares[row] /= total
+    return shares
+
+
+@jit
+def near_tempo(rows: Hypotheses, weights: np.ndarray, period: float) -> np.ndarray:
+    """The weights, with next to none for those who take another note value for the beat."""
+    kept = np.empty(len(weights))
+    for row in range(len(kept)):
+        kept[row] = weights[row] * _NEVER
+        for own in rows.filters[row, :, PERIOD]:
+            if abs(np.log(own / period)) < _SAME_NOTE_VALUE:
+                kept[row] = weights[row]
+    return kept
 
 
 @jit

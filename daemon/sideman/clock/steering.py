@@ -38,9 +38,12 @@ class SteeredClock(Clock):
         return 60 / self._period
 
     def time_of(self, position: float) -> float:
-        beyond = max(position - self._played[0] - 1, 0)
-        wait = self._wait if position >= self._played[0] + 1 - EARLY else 0.0
-        return super().time_of(position - beyond) + beyond * self._period + wait
+        coming, (time, anchored) = self._played[0] + 1, self._anchor
+        if position >= coming - EARLY:
+            time += self._wait
+        if position <= coming:
+            return time + (position - anchored) * self._seconds
+        return time + (coming - anchored) * self._seconds + (position - coming) * self._period
 
     def position_at(self, time: float) -> float:
         beyond = max(time - self.time_of(self._played[0] + 1), 0)

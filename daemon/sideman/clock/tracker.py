@@ -7,15 +7,16 @@ A tempo curve, fitted to the best hypothesis, foresees the beats under long note
 
 import math
 from collections.abc import Generator, Iterator
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
 
 from sideman.clock import bars, consensus, hypotheses, search, tempo
-from sideman.clock.accents import ACCENTS, Group
+from sideman.clock.accents import Group
 from sideman.clock.consensus import Consensus
 from sideman.clock.forecast import NO_FORECAST, forecast_density, trust_for
-from sideman.clock.grid import GRID, MOST_BEATS, from_first_bar
+from sideman.clock.grid import GRID, from_first_bar
 from sideman.clock.hypotheses import History, Hypotheses
 from sideman.clock.openings import Openings
 from sideman.clock.recall import REMEMBERED
@@ -27,18 +28,12 @@ from sideman.music.meter import Meter
 
 Work = Iterator[None]  # it pauses after each short step, so that a new note can be answered
 
-_EACH_ACCENT = np.arange(ACCENTS)
 _ROWS_A_STEP = 24
 # A hesitation is a silence less probable than this, and the longest after so many onsets.
 _BROKEN_OFF, _FAMILIAR = 2e-3, 16
 _BAR_UNFINISHED = 0.05  # and a silence for the rest of the bar is less probable than this
 _PULSES_READ, _WORTH_READING = 3, 0.05  # the most; and the least share of the best one's weight
-# The beam and the metre network hear the same notes, so each one's probabilities get an exponent.
-_BEAM_SAY, _NETWORK_SAY = 0.85, 0.35
-_BEAM_DOUBT = 1e-4  # and the beam's a floor
-_SAME_NOTE_VALUE = 0.22  # a log ratio of tempos: more than rubato, and less than four to three
 _CURVE_FROM = 6  # the onsets after which a tempo curve is fitted
-_NEVER = 1e-12  # in place of 0, so that some hypothesis always has weight
 
 
 class _Outputs(NamedTuple):
@@ -69,6 +64,7 @@ class Tracker:
         self.evidence = 0.0  # the log probability density of their times
         self.paused = False  # whether the player seems to have hesitated before the latest
         self._curve, self._forecast = TempoCurve(), NO_FORECAST
+        self._tables = bars.place_tables(meters)
 
     def open(self, time: float, openings: Openings, *, two_hands: bool) -> Work:
         """Take in the first onset."""
@@ -81,21 +77,18 @@ class Tracker:
 
     def hear(self, strike: Strike, beam: BeamSettings) -> Work:
         """Take in a later onset."""
-        old, said, weights = self._history, self._outputs, self._weights * self._readings.merits
-        if strike.grades:
-            weights *= np.exp(beam.accent * said.accents[:, _EACH_ACCENT, strike.grades].sum(1))
-        weights /= weights.sum()
-        history = old._replace(
-            times=np.concatenate(([strike.time], old.times[: REMEMBERED - 1])),
-            pitches=np.concatenate(([strike.pitch], old.pitches[: REMEMBERED - 1])),
-            groups=np.concatenate(([strike.last], old.groups[: REMEMBERED - 2])),
-            grades=np.array(strike.grades) if strike.grades else old.grades,
-            two_hands=strike.two_hands,
-        )
+        old, said = self._history, self._outputs
+        grades = np.array(strike.grades) if strike.grades else old.grades
+        accent = beam.accent if strike.grades else 0.0
+        weights = search.weigh(self._weights, self._readings.merits, said.accents, grades, accent)
+        history = History(
+            np.concatenate(([strike.time], old.times[: REMEMBERED - 1])),
+            np.concatenate(([strike.pitch], old.pitches[: REMEMBERED - 1])),
+            np.concatenate(([strike.last], old.groups[: REMEMBERED - 2])),
+            grades, old.bars, old.compound, strike.two_hands, old.hinted,
+        )  # fmt: skip
         self._forecast = self._curve.reaching(self._forecast, strike.time)
-        believed = bars.places(self._readings, int(weights.argmax()), self.meters, 0)
-        if believed is None:
-            believed = np.zeros((len(self.meters), MOST_BEATS))
+        believed = bars.network_places(self._readings, int(weights.argmax()), self._tables, 0)
         odds, moves = search.children(
             self._rows, weights, said.hazards, said.timing, self._forecast, believed, history, beam
         )
@@ -103,7 +96,7 @@ class Tracker:
         rows, order = hypotheses.blank(beam.size + 1), (-odds).argsort()
         weights, chosen = search.merge(self._rows, odds, moves, order, history, beam, rows)
         rows, moves = Hypotheses(*(each[: len(weights)] for each in rows)), moves[chosen]
-        readings = bars.inherited(self._readings, self._rows, moves)
+        bars.inherit(self._readings, self._rows, moves, readings := bars.no_readings(len(moves)))
         outputs = yield from self._ask(rows, history, said.state[moves[:, PARENT]])
         if self.onsets >= _CURVE_FROM:
             self._judge_curve(moves[0], strike.time)
@@ -163,8 +156,7 @@ class Tracker:
 
     def keep_tempo(self, period: float) -> None:
         """Give up the hypotheses that take another note value for the beat."""
-        same = abs(np.log(self._rows.filters[:, :, PERIOD] / period)).min(1) < _SAME_NOTE_VALUE
-        self._weights = self._weights * np.where(same, 1, _NEVER)
+        self._weights = search.near_tempo(self._rows, self._weights, period)
 
     def next_beat(self, after: float, steadiness: float = 1.0) -> Consensus:
         """The most agreed-on first beat past that time."""
@@ -183,28 +175,23 @@ class Tracker:
 
     def places(self, beat: Consensus) -> np.ndarray:
         """The probability [metre, count from 0] of each place that a coming beat may have."""
-        rows, pulse = self._rows, self._pulses[beat.row]
-        same = self._pulses == pulse
-        meters, lengths = rows.meters[same], self._history.bars // GRID
-        counts = (rows.positions[same, 0] // GRID + beat.beats_on) % lengths[meters]
-        weights, size = self._weights[same] + _NEVER**2, len(self.meters) * MOST_BEATS
-        by_beam = np.bincount(meters * MOST_BEATS + counts, weights, size).reshape(-1, MOST_BEATS)
-        by_network = bars.places(self._readings, pulse, self.meters, beat.beats_on)
-        if by_network is None:
-            return by_beam / by_beam.sum()
-        both = (by_beam / by_beam.sum() + _BEAM_DOUBT) ** _BEAM_SAY * by_network**_NETWORK_SAY
-        return both / both.sum()
+        beam = (self._rows, self._weights, self._pulses, self._history.bars)
+        pulse = self._pulses.item(beat.row)
+        return bars.places(*beam, self._readings, self._tables, pulse, beat.beats_on)
 
     def is_hesitating(self, beat: Consensus) -> bool:
         """Whether the player will have broken off in mid-bar, if no note comes before that beat."""
-        positions = self._rows.positions[beat.row, : len(self._history.times)]
-        ticks = beat.beats_on * GRID - positions[0] % GRID - GRID // 4
-        if ticks < GRID or self.onsets < _FAMILIAR or ticks <= (-np.diff(positions)).max():
+        latest = self._rows.positions.item(beat.row, 0)
+        ticks = beat.beats_on * GRID - latest % GRID - GRID // 4
+        if ticks < GRID or self.onsets < _FAMILIAR:
+            return False
+        positions = self._rows.positions[beat.row, : len(self._history.times)].tolist()
+        if ticks <= max(map(sub, positions, positions[1:])):
             return False
         bar = self._history.bars[self._rows.meters[beat.row]]
-        if (positions[0] + GRID // 2) % bar <= GRID // 2:  # where phrases and songs end
+        if (latest + GRID // 2) % bar <= GRID // 2:  # where phrases and songs end
             return False
-        hazards, rest_of_bar = self._outputs.hazards[beat.row], -positions[0] % bar
+        hazards, rest_of_bar = self._outputs.hazards[beat.row], -latest % bar
         if search.silence(hazards, rest_of_bar, bar) > _BAR_UNFINISHED:
             return False
         return search.silence(hazards, ticks, bar) < _BROKEN_OFF

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.band.choir import SIXTEENTHS, SOPRANO_RANGE, Choir, token_pitches
+from sideman.band.choir import SIXTEENTHS, SOPRANO_RANGE, Choir
 from sideman.band.context import BeatContext
 from sideman.compose.composition import CompositionRequest, Note
 from sideman.models.store import Models
@@ -18,7 +18,7 @@ _STILL = 2  # beats that the soprano may stay on one pitch
 _MARGIN = 2  # semitones that the soprano keeps from the ends of its range
 _CLOSE_CHANCES = (0.45, 0.25, 0.3)  # half, full and in the relative key
 # What is added to the network's log odds for a soprano's pitch
-_OUT_OF_SCALE, _OUT_OF_CHORD, _OUT_OF_RANGE, _STAYING = -6.0, -50.0, -1e4, -4.0
+_OUT_OF_SCALE, _OUT_OF_CHORD, _STAYING = -6.0, -50.0, -4.0
 
 
 def _cadence(request: CompositionRequest, *, is_last: bool) -> tuple[Chord, Chord]:
@@ -56,14 +56,13 @@ def _soprano(choir: Choir, context: BeatContext, sung: list[list[int]], *, last:
         tones = [context.key.tonic]
     else:
         tones = list(context.chord.notes if context.chord else context.scale)
-    pitches = token_pitches()
     outside = _OUT_OF_CHORD if context.chord else _OUT_OF_SCALE
-    biases = np.where(np.isin(pitches % 12, tones), 0.0, outside)
-    lowest, highest = SOPRANO_RANGE
-    biases[(pitches < lowest + _MARGIN) | (pitches > highest - _MARGIN)] = _OUT_OF_RANGE
+    pitches = range(SOPRANO_RANGE[0] + _MARGIN, SOPRANO_RANGE[1] - _MARGIN + 1)
+    biases = {pitch: 0.0 if pitch % 12 in tones else outside for pitch in pitches}
     lately = {step[0] for step in sung[-_STILL * SIXTEENTHS :]}
     if len(lately) == 1 and len(sung) > SIXTEENTHS:
-        biases[pitches == lately.pop()] += _STAYING
+        for pitch in lately & biases.keys():
+            biases[pitch] += _STAYING
     return choir.choose(0, biases)
 
 
@@ -71,7 +70,8 @@ def chorale(
     request: CompositionRequest, opening: Sequence[Sequence[int]], models: Models
 ) -> dict[str, list[Note]]:
     """The notes of each voice. `opening` has the pitches on each sixteenth, the highest first."""
-    choir = Choir(models.session("voices"), request.random, request.temperature)
+    seed = int(request.random.integers(2**32))
+    choir = Choir(models.session("voices"), seed, request.temperature)
     chords, held = _plan(request)
     sung: list[list[int]] = []
     for step in range(SIXTEENTHS * request.beats):

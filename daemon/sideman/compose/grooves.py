@@ -3,6 +3,7 @@
 from random import Random
 
 import numpy as np
+from msgspec.structs import astuple
 
 from sideman.band.bars import DRUM_LANES, PAST_STEPS, STEPS, BarWriter, drum_cues
 from sideman.compose.composition import CompositionRequest, Note
@@ -59,7 +60,7 @@ def groove(request: CompositionRequest, idiom: str, models: Models) -> list[Note
             for step, lane in np.argwhere(velocity).tolist()
         ]
         line = (number - 1) * request.meter.beats
-        for at, _, accent, lane in fitted(hits, Meter(), request.meter, 0.5):
+        for at, _, accent, lane in map(astuple, fitted(hits, Meter(), request.meter, 0.5)):
             on = max(line + float(at), 0)
             notes.append((on, on + _LENGTH, DRUM_LANES[int(lane)], int(accent)))
     return notes

@@ -7,6 +7,7 @@ from sideman.engine import backing
 from sideman.errors import SidemanError
 from sideman.formats.files import check_output, replacing
 from sideman.formats.take import read_take
+from sideman.garbage import uncollected
 from sideman.library.songs import SongLibrary
 from sideman.models.store import shared_models
 from sideman.protocol.events import Event
@@ -15,6 +16,7 @@ from sideman.protocol.settings import parse_options
 _MIDI_SUFFIXES = (".mid", ".midi", ".kar")
 
 
+@uncollected()
 def accompany(
     source: Path | str | None = None,
     output: Path | str | None = None,

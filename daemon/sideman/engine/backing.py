@@ -116,8 +116,8 @@ def backing_recording(events: Sequence[Event], stem: str | None = None) -> Recor
         channel = parts[stem][-1][1][0] & 0x0F
         parts = {stem: [*parts[stem], (end, [midi.CONTROL | channel, midi.ALL_NOTES_OFF, 0])]}
     recording = ensemble.of_parts(parts, played_timeline(events))
-    keys = [event for event in events if isinstance(event, KeyEvent)]
-    recording.tracks[0] += [(0.0, key_signature(Key.parse(key.name))) for key in keys[:1]]
-    chords = (event for event in events if isinstance(event, ChordEvent))
+    if key := next((event for event in events if type(event) is KeyEvent), None):
+        recording.tracks[0].append((0.0, key_signature(Key.parse(key.name))))
+    chords = [event for event in events if type(event) is ChordEvent]
     recording.tracks[0] += [Mark(chord.time, "marker", chord.symbol).timed for chord in chords]
     return recording._replace(leading_channels=set())

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sideman.band.monitor import PLAYER
-from sideman.engine.parts import is_of_band, parts_of, played_timeline
+from sideman.engine.parts import of_band, parts_of, played_timeline
 from sideman.engine.session import Session
 from sideman.formats import ensemble
 from sideman.formats.ensemble import Recording
@@ -16,7 +16,7 @@ from sideman.lyrics.marks import lyric_marks
 from sideman.models.store import Models
 from sideman.music.meter import Meter
 from sideman.music.timeline import Timeline
-from sideman.protocol.events import Event, MidiEvent
+from sideman.protocol.events import Event
 from sideman.protocol.settings import Settings
 
 
@@ -44,11 +44,10 @@ def events_for(
 def clear_of(take: Take, events: Iterable[Event]) -> list[Event]:
     """The events with the band on channels that the player's music leaves free."""
     listed = list(events)
-    wanted = {e.bytes[0] & 0x0F for e in listed if isinstance(e, MidiEvent) and is_of_band(e)}
-    if moves := ensemble.channel_moves(take.music, wanted):
-        for at, event in enumerate(listed):
-            if isinstance(event, MidiEvent) and is_of_band(event):
-                listed[at] = replace(event, bytes=ensemble.moved(event.bytes, moves))
+    band = of_band(listed)
+    if moves := ensemble.channel_moves(take.music, {event.bytes[0] & 0x0F for event in band}):
+        moved = {id(each): replace(each, bytes=ensemble.moved(each.bytes, moves)) for each in band}
+        return [moved.get(id(event), event) for event in listed]
     return listed
 
 

@@ -14,23 +14,26 @@ from sideman.protocol.events import BeatEvent, Event, MidiEvent, to_json
 _USUAL_BPM = 120
 
 
-def is_of_band(event: MidiEvent) -> bool:
-    """Whether it is a channel message, and not the player's own."""
-    return event.bytes[0] < midi.SYSTEM and event.part != PLAYER
+def of_band(events: Iterable[Event]) -> list[MidiEvent]:
+    """The events that are channel messages, and not the player's own."""
+    return [
+        event
+        for event in events
+        if type(event) is MidiEvent and event.bytes[0] < midi.SYSTEM and event.part != PLAYER
+    ]
 
 
 def parts_of(events: Iterable[Event]) -> dict[str, list[TimedMessage]]:
     """The messages of each of the band's parts."""
     parts: dict[str, list[TimedMessage]] = defaultdict(list)
-    for event in events:
-        if isinstance(event, MidiEvent) and is_of_band(event):
-            parts[event.part].append((event.time, event.bytes))
+    for event in of_band(events):
+        parts[event.part].append((event.time, event.bytes))
     return parts
 
 
 def played_timeline(events: Iterable[Event]) -> Timeline:
     """The timeline whose beats and bars are those that the band played."""
-    beats = [event for event in events if isinstance(event, BeatEvent)]
+    beats = [event for event in events if type(event) is BeatEvent]
     meters = {name: Meter.parse(name or "4/4") for name in {beat.meter for beat in beats}}
     places = [(beat.time, Place(beat.bar, beat.count, meters[beat.meter])) for beat in beats]
     return Timeline.through(places, beats[0].bpm if beats else _USUAL_BPM)

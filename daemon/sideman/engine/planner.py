@@ -61,7 +61,7 @@ class Planner:
             return place
         obeys_song = settings.meter in (None, "auto") and settings.clock != "file"
         there = self._playhead.at(place.bar) if obeys_song else None
-        return place._replace(meter=there.bar.meter) if there else place
+        return Place(place.bar, 1, there.bar.meter) if there else place
 
     # Chords
 
@@ -99,7 +99,7 @@ class Planner:
         self._harmonizer.plan_bar(place.bar, place.meter.beats, first, written)
         plan = tuple(each and each.chord.transposed(shift) for each in self._harmonizer.plan)
         self._band.hear(plan=plan)
-        line, after = self._beat.number + first, place._replace(bar=place.bar + 1)
+        line, after = self._beat.number + first, Place(place.bar + 1, place.beat, place.meter)
         self._band.expect(line, outlook(line, plan, written, self._changes(after)[0], shift))
 
     # Hits
@@ -119,10 +119,9 @@ class Planner:
             band.replay(beat, played)
         elif not form.is_over(place.bar):
             cue = self._cue(place)
-            for musician in band.musicians:
-                if not band.has_composed(musician, cue):
-                    band.compose(musician, cue, beat - place.beat + 1)
-                    yield
+            for musician in band.unwritten(cue):
+                band.compose(musician, cue, beat - place.beat + 1)
+                yield
             band.schedule(beat, place.beat, cue, record)
         if form.settings.guide:
             bar = there.bar if there and not there.counts_in else None

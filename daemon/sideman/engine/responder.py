@@ -97,13 +97,15 @@ class Responder:
     @property
     def due(self) -> float:
         """When `run_due` should be called."""
-        waits = min(self._grace_ends, self._support_ends)
-        return min(self.listener.due, waits, self._unclocked.due, self.phraser.due)
+        grace, support = self._grace_ends, self._support_ends
+        return min(self.listener.due, grace, support, self._unclocked.due, self.phraser.due)
 
     def run_due(self) -> None:
         """Do the one thing that has waited longest for the player."""
         due = self.due
         if due == self.listener.due:
+            if self.listener.get_ready():
+                return
             if overlooked := self.listener.settle(self._log.now):
                 self._take_as_tune(overlooked)
             self.settle_chord(strike=self.listener.mode == "chords")

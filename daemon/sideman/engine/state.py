@@ -5,7 +5,6 @@ from typing import Any
 from sideman.engine.arranger import Arranger
 from sideman.engine.conductor import Conductor
 from sideman.engine.transport import Transport
-from sideman.formats.style_file import MIXER
 from sideman.music.estimate import Estimate, Source, most_trusted
 from sideman.music.meter import Meter
 from sideman.music.style import VARIATIONS
@@ -46,8 +45,8 @@ def state_of(
         sounding=sounding,
         place=_place(transport),
         estimates={name: _shown(each) for name, each in _estimates(conductor).items()},
-        parts={part.name: {name: getattr(part, name) for name in MIXER} for part in settings.band},
-        **settings.summary(),
+        parts=settings.mixer,
+        **settings.summary,
         **reported,
     )
 

@@ -36,24 +36,27 @@ class ChoiceWeights(NamedTuple):
 def rank(
     odds: np.ndarray,
     melody: np.ndarray,
-    prior: np.ndarray,
+    change: np.ndarray,
+    prediction: np.ndarray,
     current: int,
-    stays: np.ndarray,
-    fit_worth: float,
-    colour_fit: float,
-    colour: float,
+    worths: tuple[float, float, float, float, float, float],
     best: np.ndarray,
     triads: np.ndarray,
 ) -> None:
     """For each row of `odds` [row, root, quality], put root * Q + quality in `best`.
 
-    `melody` [row, pitch class] is what the tune will hold during the beat, and `stays` [row] the
-    worth of keeping the `current` chord. `triads` receives each row's posterior, which is its
-    odds times the `prior`.
+    `melody` [row, pitch class] is what the tune will hold during the beat, and `change` [row] the
+    chance of leaving the `current` chord. `triads` receives each row's posterior, which is its odds
+    weighed by the chain's `prediction`. `worths` has the user's colour, and then `ChoiceWeights`:
+    `stay`, `harmonic_rhythm`, `progression`, `fit` and `colour_fit`.
     """
+    colour, usual_stay, harmonic_rhythm, progression, fit_worth, colour_fit = worths
+    prior = np.empty(len(prediction))
+    for triad in range(len(prior)):
+        prior[triad] = (prediction[triad] + 1e-3) ** progression
     unweighted = np.empty(triads.shape[1], np.float32)
     for row in range(len(odds)):
-        posterior = triads[row]
+        posterior, stay = triads[row], usual_stay + harmonic_rhythm * (0.5 - change[row])
         posterior[:] = 0
         for root in range(12):
             for quality in range(_Q):
@@ -70,7 +73,7 @@ def rank(
         for triad in range(len(posterior)):
             root, kind = divmod(triad, TRIAD_KINDS)
             staying = current >= 0 and triad == current // _Q * TRIAD_KINDS + KIND_OF[current % _Q]
-            unlikely = posterior[triad] < floor and not (staying and stays[row] > _INSISTENT)
+            unlikely = posterior[triad] < floor and not (staying and stay > _INSISTENT)
             if unlikely or (colour == 0 and kind == NO_THIRD):
                 continue
             top, top_appeal, top_fit = 0, -np.inf, 0.0
@@ -89,7 +92,7 @@ def rank(
             # A suspension is an ornament: it earns nothing by swallowing the melody.
             worth = posterior[triad] + (0.0 if kind == NO_THIRD else fit_worth * top_fit)
             if staying:
-                worth += stays[row]
+                worth += stay
             if worth > best_worth:
                 best[row], best_worth = root * _Q + top, worth
         if best_worth == -np.inf:  # only a suspension is likely, and plain triads are wanted

@@ -34,7 +34,7 @@ class GuessingHarmonizer(Harmonizer):
     def begin(self) -> None:
         self._onset = NO_ONSET
         self._guessed = False
-        self._key_odds = np.full(len(KEYS), 1 / len(KEYS))
+        self._key_odds = [1 / len(KEYS)] * len(KEYS)
         super().begin()
 
     def expect_song(self) -> None:
@@ -97,7 +97,7 @@ class GuessingHarmonizer(Harmonizer):
         return self.key is not None
 
     def _chance_of(self, key: Key) -> float:
-        return float(self._key_odds[key.number])
+        return self._key_odds[key.number]
 
     def _guess(self) -> Choice | None:
         if not self._guessed or (self.chord is None and self._onset == NO_ONSET):
@@ -116,7 +116,7 @@ class GuessingHarmonizer(Harmonizer):
 
     def _follow_key(self, odds: np.ndarray) -> None:
         if self._pinned is None:
-            self._key_odds += _KEY_SMOOTHING * (odds - self._key_odds)
-            best = int(self._key_odds.argmax())
-            if self._key_odds[best] > (_KEY_SURE if self.key else _KEY_SURE / 2):
-                self._announce(KEYS[best])
+            pairs = zip(self._key_odds, odds.tolist(), strict=True)
+            self._key_odds = [old + _KEY_SMOOTHING * (new - old) for old, new in pairs]
+            if (most := max(self._key_odds)) > (_KEY_SURE if self.key else _KEY_SURE / 2):
+                self._announce(KEYS[self._key_odds.index(most)])

@@ -90,7 +90,8 @@ class Listener:
     @property
     def due(self) -> float:
         """When `settle` should be called."""
-        return min(self._reader_due, self._expected_until)
+        reader = self._reader_due
+        return reader if reader < self._expected_until else self._expected_until
 
     @property
     def _reader_due(self) -> float:
@@ -197,8 +198,7 @@ class Listener:
         low = {key for key in self.keyboard.held if key < self._split}
         low = low & struck if len(low - struck) >= 2 else low  # the last chord's, on their way up
         high = {key for key in self.keyboard.held if key >= self._split}
-        earlier = self.melody.notes[:, 0]
-        has_tune = bool(((earlier > time - _STILL_PLAYING) & (earlier < time - _ROLL)).any())
+        has_tune = any(time - _STILL_PLAYING < on < time - _ROLL for on in self.melody.onsets)
         taken = straddling(low, high & (struck | self._straddling), has_tune=has_tune)
         self._straddling = self._straddling - struck | taken
         self._hand.borrow(taken & struck, time, low | taken)
@@ -228,6 +228,11 @@ class Listener:
                 self._hand.press(key, latest[key].time, keys)
 
     # Time
+
+    def get_ready(self) -> bool:
+        """Do the slow part of what is due, and say whether there was one. Then `settle` is due."""
+        reads = self.mode == TWO_HANDS and self._reader_due < self._expected_until
+        return bool(reads and self._piano and self._piano.ask_network(self.keyboard))
 
     def settle(self, time: float) -> Press | None:
         """Name the chord of the keys gathered. Return a note of the tune that was among them."""

@@ -50,10 +50,13 @@ class PianoReader:
         self._unheard = np.ones((12, 12, 1), np.float32)  # [root, pitch class]
         self._after_block, self._beat_is_new = True, False
         self._waiting: tuple[float, Choice | None] = (math.inf, None)
+        self._asked_at = math.inf  # when the network heard keys whose chord is yet to be named
 
     @property
     def due(self) -> float:
-        """When `read` should be called."""
+        """When to call `ask_network` or, if that has nothing to do, `read`."""
+        if self._asked_at < math.inf:
+            return self._asked_at
         return self._features.due if self._features.struck else self._waiting[0]
 
     def press(self, pitch: int, moment: Moment, left: Set[int]) -> None:
@@ -76,6 +79,7 @@ class PianoReader:
     def drop_unread(self) -> None:
         """Forget the keys that have not been read: another reader has taken them over."""
         self._features.struck, self._waiting, self._grip = [], (math.inf, None), False
+        self._asked_at = math.inf
 
     def is_changing(self, chord: Chord | None) -> bool:
         """Whether the left hand has struck keys, not yet read, that may well change the chord."""
@@ -91,10 +95,10 @@ class PianoReader:
     def read(self, keyboard: Keyboard, before: Chord | None) -> Choice | None:
         """The chord after the latest keys, or None to keep the last one for now."""
         choice, self._waiting = self._waiting[1], (math.inf, None)
-        if not self._features.struck:
+        if self._asked_at == math.inf:
             return choice
-        self._ask_network(keyboard)
-        self._beat_is_new = True
+        self._asked_at, self._beat_is_new = math.inf, True
+        self._weigh_triads()
         self._unheard[:] = 1
         self._unheard[:, [pitch % 12 for pitch in keyboard.sounding]] = 0
         if before:  # keys that have died away still count towards the chord they were part of
@@ -149,10 +153,20 @@ class PianoReader:
             else None
         )
 
-    def _ask_network(self, keyboard: Keyboard) -> None:
-        features, moment = self._features, self._features.moment
-        features.read(keyboard)
+    def ask_network(self, keyboard: Keyboard) -> bool:
+        """Have it hear the latest keys, unless it has, and say whether it did.
+
+        This is a step of its own, so that a key does not wait for both it and `read`.
+        """
+        if self._asked_at < math.inf or not self._features.struck:
+            return False
+        self._asked_at = self._features.due
+        self._features.read(keyboard)
         self._step.run()
+        return True
+
+    def _weigh_triads(self) -> None:
+        features, moment = self._features, self._features.moment
         self._triads = triads = (self._step.arrays["chord"] @ IN_KIND).reshape(2, -1)
         if moment.beats:
             triads[_NOW] = self._hindsight.revise(

@@ -57,6 +57,7 @@ class ChordPredictor:
         self._step = Step(session, context=self._context[:known])  # an older model knows fewer
         self._out = self._step.arrays
         self._best = np.zeros(ONSETS, np.int64)
+        self._chords, self._roots_ahead = [0] * ONSETS, [0]
         self.triads = np.zeros((ONSETS, TRIADS), np.float32)  # the posterior, given each onset
         self._hearing = features.new_hearing()
         self._before: Chord | None = None
@@ -102,17 +103,18 @@ class ChordPredictor:
 
     def mark(self) -> None:
         """Keep a copy of the memory for `go_back`."""
-        self._marked = [each.copy() for each in (*self._hearing, self._out["state"])], self._last
+        memories = (*features.in_use(self._hearing), self._out["state"])
+        self._marked = [(memory, memory.copy()) for memory in memories], self._last
 
     def go_back(self) -> None:
-        """Undo the steps since `mark`."""
+        """Undo the one step since `mark`."""
         copies, self._last = self._marked
-        for memory, copy in zip((*self._hearing, self._out["state"]), copies, strict=True):
+        for memory, copy in copies:
             memory[...] = copy
 
     def beat_fell(self, time: float) -> None:
         """Give the prepared beat its real time, which differs if the tempo is moving."""
-        self._last = self._last._replace(time=time)
+        self._last = _Beat(time, self._last.in_bar, self._last.meter)
 
     def leads_to(self, time: float, place: Place, period: float) -> bool:
         """Whether a beat of `period` seconds carries on the grid of the last step."""
@@ -179,12 +181,18 @@ class ChordPredictor:
             self._lean_to_half_cadence(place)
         self._may_thin = hints.key is None and (before is None or self._is_thinned(before))
         self._before = self._thinned if before and self._may_thin else before
-        stays = self._stays(place, period)
-        prior = (prediction + 1e-3) ** weights.progression
-        rank(
-            out["chord"], out["melody"], prior, number_of(self._before), stays,
-            weights.fit, weights.colour_fit, hints.colour, self._best, self.triads,
+        worths = (
+            hints.colour, self._stay(place, period), weights.harmonic_rhythm, weights.progression,
+            weights.fit, weights.colour_fit,
         )  # fmt: skip
+        change = out.get("change", _EVEN_ODDS)  # a model of the first version has none
+        rank(
+            out["chord"], out["melody"], change, prediction, number_of(self._before), worths,
+            self._best, self.triads,
+        )  # fmt: skip
+        # These are read now, since waking NumPy's code would delay the note.
+        self._chords = self._best.tolist()
+        self._roots_ahead = out["ahead"][1:].sum(2).argmax(1).tolist()
 
     def _lean_to_half_cadence(self, place: Place) -> None:
         """Favour the dominant if a phrase ends on a long note of it.
@@ -201,15 +209,14 @@ class ChordPredictor:
     def _is_thinned(self, chord: Chord) -> bool:
         return self._thinned is not None and chord == _bare_fifth(self._thinned)
 
-    def _stays(self, place: Place | None, period: float) -> np.ndarray:
-        """What keeping the chord is worth, given each onset, on a beat of `period` seconds."""
+    def _stay(self, place: Place | None, period: float) -> float:
+        """What keeping the chord is worth, on a beat of `period` seconds."""
         weights = self._weights
         strength = beat_strength(place.beat, place.meter.beats) if place else _CLOCKLESS
         stay = weights.stay[strength]
         if place and strength == _WEAK and place.meter.beats > 3 and self._sounds_like_a_hymn():
             stay += float(np.interp(60 / period, weights.restraint_bpm, (0, weights.restraint)))
-        change = self._out.get("change", _EVEN_ODDS)  # a model of the first version has none
-        return stay + weights.harmonic_rhythm * (_EVEN_ODDS - change)
+        return stay
 
     def _sounds_like_a_hymn(self) -> bool:
         """Whether the network takes the tune for a hymn, though the style does not ask for one."""
@@ -219,8 +226,8 @@ class ChordPredictor:
 
     def choose(self, onset: int) -> Choice:
         """The chord, given the pitch class that starts on the beat or NO_ONSET."""
-        chord, before = chord_numbered(int(self._best[onset])), self._before
-        confidence = float(self.triads[onset, chord.triad])
+        chord, before = chord_numbered(self._chords[onset]), self._before
+        confidence = self.triads.item(onset, chord.triad)
         heard = self._hearing.history
         if self._may_thin and third_is_in_doubt(chord, self.keys, heard[-1] > 0, onset):
             self._thinned = chord
@@ -231,14 +238,14 @@ class ChordPredictor:
             chord = chord if opens_bar else chord._replace(bass=before.bass)
         else:
             logits = self._out["bass"][onset, chord.root].tolist()
-            roots = self._out["ahead"][1:].sum(2).argmax(1).tolist()
-            after = next((root for root in roots if root != chord.root), chord.root)
+            after = next((root for root in self._roots_ahead if root != chord.root), chord.root)
             chord = with_bass(chord, logits, before, after, self._hints.colour)
         return Choice(chord, confidence)
 
     def surprise_chance(self) -> float:
         """The probability of a note on the beat that calls for another chord than silence would."""
-        return float(self._out["onset"] @ (self._best != self._best[NO_ONSET]))
+        outcomes = zip(self._out["onset"].tolist(), self._chords, strict=True)
+        return float(sum(chance for chance, chord in outcomes if chord != self._chords[NO_ONSET]))
 
     def look_ahead(self, first: int, beats: int, before: Chord | None) -> list[Choice]:
         """A chord for each beat of the bar that begins `first` beats after the prepared one."""
@@ -247,10 +254,10 @@ class ChordPredictor:
         best, triads, choices = self._best[:1].copy(), self.triads[:1].copy(), []
         for count in range(beats):
             ahead = min(max(first + count, 0), HORIZON - 1)
-            stay = np.array([self._weights.stay[beat_strength(count + 1, beats)]], np.float32)
+            stay = self._weights.stay[beat_strength(count + 1, beats)]
             rank(
-                self._out["ahead"][ahead : ahead + 1], _NO_MELODY, _NO_PRIOR, number_of(before),
-                stay, 0.0, 0.0, self._hints.colour, best, triads,
+                self._out["ahead"][ahead : ahead + 1], _NO_MELODY, _EVEN_ODDS, _NO_PRIOR,
+                number_of(before), (self._hints.colour, stay, 0.0, 0.0, 0.0, 0.0), best, triads,
             )  # fmt: skip
             before = chord_numbered(int(best[0]))
             choices.append(Choice(before, float(triads[0, before.triad])))

@@ -81,8 +81,7 @@ class Energy:
 
     def level(self, current: int) -> int:
         """An intensity from 1 to 4, which leaves `current` only for a clear reason."""
-        amount = self.amount
-        return 1 + sum(
-            amount > edge + (_HYSTERESIS if current <= index + 1 else -_HYSTERESIS)
-            for index, edge in enumerate(_LEVEL_EDGES)
-        )
+        amount, level = self.amount, 1
+        for above, edge in enumerate(_LEVEL_EDGES, 2):
+            level += amount > edge + (_HYSTERESIS if current < above else -_HYSTERESIS)
+        return level

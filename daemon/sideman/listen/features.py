@@ -79,6 +79,12 @@ def new_hearing(song: np.ndarray | None = None, *, expected: bool = True) -> Hea
     return hearing
 
 
+def in_use(hearing: Hearing) -> Hearing:
+    """Views of as much of the memory as the next `step` may change."""
+    rows = int(hearing.totals[TAPE_LENGTH]) + 1
+    return hearing._replace(tape=hearing.tape[:rows], matches=hearing.matches[: rows + 1])
+
+
 def add_hints(context: np.ndarray, idiom: str | None, *, followed: bool) -> None:
     """Add what does not come from the notes to `context` [..., CONTEXT], after `step`.
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
-from functools import cached_property
+from array import array
+from collections.abc import Collection, Sequence
 
 from sideman.lazy import np
 
 TOGETHER = 0.035  # seconds within which keys count as struck at once
 _REMEMBERED = 48
+_ON, _OFF, _PITCH = range(-3, 0)  # the latest note's places in `_cells`
+_NO_NOTE = array("d", [-math.inf] * 3)
 _SHORT = 0.7  # of the time until the next note
 _BENEATH = 7  # semitones under a held tune note from which a left-hand note is not the tune
 
@@ -21,11 +23,22 @@ class Melody:
         self.onset = -math.inf
         self.pitch: int | None = None  # of the latest note
         self.sounding = False
+        self._cells = _NO_NOTE * _REMEMBERED  # not NumPy's, whose code is slow to wake for a note
 
-    @cached_property
+    @property
     def notes(self) -> np.ndarray:
         """Rows of (on, off, pitch), the latest last. A sounding note's off is infinite."""
-        return np.full((_REMEMBERED, 3), -math.inf)
+        return np.frombuffer(self._cells).reshape(-1, 3)
+
+    @property
+    def onsets(self) -> Sequence[float]:
+        """When each of `notes` began."""
+        return self._cells[::3]
+
+    @property
+    def ended(self) -> float:
+        """When the latest note ended."""
+        return self._cells[_OFF]
 
     def accepts(self, pitch: int, time: float, held: Collection[int], split: int) -> bool:
         """Whether this key is the tune's next note, and not harmony beneath it."""
@@ -42,25 +55,24 @@ class Melody:
 
     def was_short(self, time: float) -> bool:
         """Whether the latest note ended well before this time."""
-        held = float(self.notes[-1, 1]) - self.onset
-        return held < _SHORT * (time - self.onset)
+        return self.ended - self.onset < _SHORT * (time - self.onset)
 
     def add(self, pitch: int, time: float) -> None:
+        cells = self._cells
         if self.is_new(time):
             self.end(time)
-            self.notes[:-1] = self.notes[1:]
+            cells[:_ON] = cells[3:]
             self.onset = time
-        self.notes[-1] = self.onset, math.inf, pitch
+        cells[_ON], cells[_OFF], cells[_PITCH] = self.onset, math.inf, pitch
         self.pitch, self.sounding = pitch, True
 
     def end(self, time: float) -> None:
         if self.sounding:
-            self.notes[-1, 1] = time
+            self._cells[_OFF] = time
             self.sounding = False
 
     def retract(self) -> None:
         """Forget the latest note: it turned out to be part of a left-hand chord."""
-        self.notes[1:] = self.notes[:-1]
-        self.notes[0] = -math.inf
-        self.onset, _, pitch = self.notes[-1].tolist()
+        self._cells = _NO_NOTE + self._cells[:_ON]
+        self.onset, _, pitch = self._cells[_ON:]
         self.pitch, self.sounding = int(pitch) if pitch >= 0 else None, False

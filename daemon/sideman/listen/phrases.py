@@ -57,7 +57,7 @@ class Phraser:
     def release(self) -> None:
         """Bring the phrase's end forward if a key or the pedal has left silence."""
         if self._stresses and not self._melody.sounding:
-            breathed = float(self._melody.notes[-1, 1]) + _BREATH
+            breathed = self._melody.ended + _BREATH
             self.due = min(self.due, max(breathed, self._melody.onset + self._wait - _BREATH / 2))
 
     def close(self) -> None:

@@ -47,6 +47,11 @@ def triad_kind(intervals: Collection[int]) -> int:
     return NO_THIRD
 
 
+@lru_cache(maxsize=4096)
+def _kind_of(quality: str) -> int:
+    return triad_kind(QUALITIES[quality])
+
+
 @cache
 def nearest_quality(intervals: tuple[int, ...], among: tuple[str, ...] = tuple(QUALITIES)) -> str:
     """The quality with the same kind of triad that differs in the fewest notes."""
@@ -102,7 +107,7 @@ class Chord(NamedTuple):
     @property
     def triad(self) -> int:
         """Root and triad kind as one number, below 12 * TRIAD_KINDS."""
-        return self.root * TRIAD_KINDS + triad_kind(QUALITIES[self.quality])
+        return self.root * TRIAD_KINDS + _kind_of(self.quality)
 
     @property
     def written(self) -> ChordSpelling | None:

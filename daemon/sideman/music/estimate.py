@@ -28,9 +28,8 @@ _RANKS = {source: rank for rank, source in enumerate(Source)}
 
 def most_trusted(*estimates: Estimate[Value | None]) -> Estimate[Value] | None:
     """The estimate from the most trusted source that has a value; of equals, the first."""
-    known = [
-        Estimate(value, source, confidence)
-        for value, source, confidence in estimates
-        if value is not None
-    ]
-    return min(known, key=lambda estimate: _RANKS[estimate.source], default=None)
+    best = None
+    for value, source, confidence in estimates:
+        if value is not None and (best is None or _RANKS[source] < _RANKS[best.source]):
+            best = Estimate(value, source, confidence)
+    return best

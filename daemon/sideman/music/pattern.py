@@ -4,7 +4,10 @@ from bisect import bisect
 from collections.abc import Iterable
 from functools import cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter, beat_strength
@@ -31,7 +34,7 @@ _AUTOCORRECTED = str.maketrans(
 )
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True, order=True, gc=False):
     """A note of a rhythm. Its pitches are settled only when it sounds, from the chord then."""
 
     at: float  # beats from the bar line
@@ -65,7 +68,7 @@ def _line(text: str, beats: int, signs: str, drum: int | None) -> list[list[Hit]
                 elif sign != "-":
                     raise SidemanError(f"{where}: {sign!r} is not one of {signs}-.")
                 elif ringing:
-                    ringing[-1] = ringing[-1]._replace(length=ringing[-1].length + 1 / len(beat))
+                    ringing[-1] = replace(ringing[-1], length=ringing[-1].length + 1 / len(beat))
     return bars
 
 
@@ -128,7 +131,7 @@ def fitted(hits: Iterable[Hit], written: Meter, wanted: Meter, swing: float) -> 
     beats, moved = wanted.beats, []
     sources = beat_sources(written.beats, beats)
     last, whole = written.beats - 1, written.beats - 1e-6
-    for start, length, accent, tone in hits:
+    for start, length, accent, tone in map(astuple, hits):
         home = min(int(start + 0.12), last)  # a hit may be a little early
         for beat, source in enumerate(sources):
             if source == home and (length < whole or beat == 0):

@@ -255,14 +255,13 @@ class EventLog:
     def __init__(self) -> None:
         self.now = 0.0
         self._events: list[Event] = []
+        self.add = self._events.append
 
     def move_to(self, time: float) -> None:
         if time > self.now:
             self.now = time
 
-    def add(self, event: Event) -> None:
-        self._events.append(event)
-
     def take(self) -> list[Event]:
-        events, self._events = self._events, []
+        events = self._events.copy()
+        self._events.clear()
         return events

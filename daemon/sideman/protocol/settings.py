@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from msgspec import field
@@ -91,7 +91,7 @@ def _scheme(value: object) -> str:
     return "X" if scheme == "NONE" else scheme
 
 
-class Settings(Checked, frozen=True, kw_only=True):
+class Settings(Checked, frozen=True, kw_only=True, dict=True):
     """Everything that shapes the music. Values may be written as on the command line."""
 
     # fmt: off
@@ -331,10 +331,16 @@ class Settings(Checked, frozen=True, kw_only=True):
         """These settings with no parts, for when only what the engine hears is wanted."""
         return replace(self, style=dataclasses.replace(self.style, parts=()))
 
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """The settings that the `state` event shows, as JSON values."""
         shown = {name: getattr(self, name) for name in STATE_SETTINGS}
         return shown | {"style": self.style.name, "intensity": self.intensity or "auto"}
+
+    @cached_property
+    def mixer(self) -> dict[str, dict[str, int | bool]]:
+        """Each part's mixer settings, as the `state` event shows them."""
+        return {part.name: {name: getattr(part, name) for name in MIXER} for part in self.band}
 
 
 OPTIONS = options_of(Settings)

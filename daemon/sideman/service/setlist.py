@@ -55,7 +55,7 @@ class SetList:
             except SidemanError as error:
                 where = f"songs: {name}" if name in config.songs else "setlists"
                 raise SidemanError(f"{config.path}: {where}: {error}") from None
-        shown = self._general.summary()
+        shown = self._general.summary
         self._started_with = {"setlist": config.setlist} | {
             name: shown[name] if name in shown else zlib.crc32(ascii(value).encode())
             for name, value in typed.items()

@@ -1,7 +1,6 @@
 """A section's recorded notes, as the bars of hits that a part plays."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -19,8 +18,6 @@ _ALIKE = 0.3  # if their lengths differ by no more than this
 _DRUM_LENGTH = 0.12
 _SHORTEST = 0.06
 _QUIETEST = 8  # velocity
-# A file has up to ten thousand hits, and this makes each in half the time.
-_hit: Callable[[tuple[float, float, float, Recorded]], Hit] = partial(tuple.__new__, Hit)
 
 
 class Take(NamedTuple):
@@ -88,8 +85,8 @@ class BarMaker:
         for note, start in zip(take.notes, self._starts(take.notes), strict=True):
             loudness = note.velocity * note.gain / gain
             if note.key in tones and start < self._end and loudness >= _QUIETEST:
-                fields = (start % beats, _DRUM_LENGTH, loudness - self._velocity, tones[note.key])
-                self._bars[int(start / beats)].append(_hit(fields))
+                hit = Hit(start % beats, _DRUM_LENGTH, loudness - self._velocity, tones[note.key])
+                self._bars[int(start / beats)].append(hit)
 
     def add_pitched(self, take: Take, *, own_harmony: bool) -> None:
         """Add a take. An intro or an ending has its `own_harmony`, and is played through."""
@@ -106,8 +103,8 @@ class BarMaker:
                     length = min(length, self._end - start)
                     spans = ((start, length),) if own_harmony else _tied_once(start, length, beats)
                 for at, held in spans:
-                    fields = (at % beats, held, velocity - self._velocity, tone)
-                    self._bars[int(at / beats)].append(_hit(fields))
+                    hit = Hit(at % beats, held, velocity - self._velocity, tone)
+                    self._bars[int(at / beats)].append(hit)
 
     def _chords(
         self, notes: list[Note], touches: Sequence[voices.Touch | None]

@@ -1,6 +1,5 @@
 """A style file's track and channel rules, put together as a `Style`."""
 
-import gc
 import math
 import re
 from collections import Counter, defaultdict
@@ -17,6 +16,7 @@ from sideman.formats.yamaha import casm, voices
 from sideman.formats.yamaha.balance import balanced
 from sideman.formats.yamaha.phrases import BarMaker, Take
 from sideman.formats.yamaha.track import Passage, Track, read_track
+from sideman.garbage import uncollected
 from sideman.music import midi
 from sideman.music.meter import Meter
 from sideman.music.style import (
@@ -279,16 +279,12 @@ def _style(name: str, source: str, head: bytes, rules: bytes) -> Style:
     return Style(name, parts, reader.meter, reader.bpm, 0.5, reader.sections(), source)
 
 
+@uncollected()  # each collection would stop the real-time thread
 def read_yamaha(path: Path, name: str) -> Style:
     """The style in a Yamaha file, under that name."""
-    collects = gc.isenabled()
-    gc.disable()  # it would go over the notes many times, and stop the real-time thread each time
     try:
         if path.stat().st_size > _LARGEST:
             raise SidemanError("is over the limit of 32 MB")
         return _style(name, str(path.absolute()), *_split(path.read_bytes()))
     except SidemanError as error:
         raise SidemanError(f"{path} {error}") from None
-    finally:
-        if collects:
-            gc.enable()
