@@ -11,7 +11,6 @@ from sideman import values
 from sideman.errors import SidemanError
 from sideman.models.registry import TRAINABLE
 from sideman.music.style import GROOVES
-from sideman.protocol.commands import COMMANDS
 from sideman.protocol.daemon_options import DAEMON_OPTIONS
 from sideman.protocol.options import Option
 from sideman.protocol.settings import OPTIONS, Settings, parse_options
@@ -237,6 +236,8 @@ def _compose(parser: Parser) -> None:
 
 
 def _ctl(parser: Parser) -> None:
+    from sideman.protocol.commands import COMMANDS  # it would slow down the other subcommands
+
     parser.add_argument("cmd", metavar="CMD", help="one of those below")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = "\n".join(f"  {name:<11}{each.__doc__}" for name, each in COMMANDS.items())

@@ -1,6 +1,6 @@
 """The shape of a performance: which section of the style each bar is, and its written chords."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -33,7 +33,7 @@ class Cue(Struct, frozen=True, gc=False):
     gap: bool = False  # the tune is resting, and a part may answer it
 
 
-class Script(NamedTuple):
+class Script(Struct, frozen=True, dict=True):
     """An intro or an ending: a chart in C, the band's bar on which it starts, and its key."""
 
     section: str
@@ -41,7 +41,7 @@ class Script(NamedTuple):
     first_bar: int
     key: Key
 
-    @property
+    @cached_property
     def last_bar(self) -> int:
         return self.first_bar + len(self.chart.bars) - 1
 
@@ -169,10 +169,10 @@ class Form:
 
     def script(self, bar: int) -> Script | None:
         """The intro or ending that this bar is part of."""
-        for script in (self._ending, self._intro):
-            if script and script.first_bar <= bar <= script.last_bar:
-                return script
-        return None
+        ending, intro = self._ending, self._intro
+        if ending and ending.first_bar <= bar <= ending.last_bar:
+            return ending
+        return intro if intro and intro.first_bar <= bar <= intro.last_bar else None
 
     def changes(self, place: Place) -> Changes | None:
         """The bar's chords where they are written down: in a song, the intro or the ending."""

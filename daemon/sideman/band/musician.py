@@ -81,7 +81,7 @@ class Musician:
         if cue.section in (BREAK, STOP, LAST_CHORD) and cue.section not in self.part.phrases:
             return self._stabs(cue, context)
         meter, phrases = self.phrases_in(cue)
-        if (meter, cue.meter) == (Meter(), TWO_FOUR) and cue.section in (*MAINS, *FILLS):
+        if cue.meter == TWO_FOUR and meter == Meter() and cue.section in (*MAINS, *FILLS):
             bar, half = divmod(cue.section_bar, 2)
             hits = self.written(replace(cue, section_bar=bar), phrases, meter)
             hits, meter = _half_of(hits, 1 if cue.section in FILLS else half), TWO_FOUR

@@ -15,7 +15,7 @@ class Scheduler:
     """A queue of actions by position, then rank, then the order in which they were added."""
 
     def __init__(self) -> None:
-        self._items: list[tuple[float, int, int, Callable[..., None], tuple[Any, ...]]] = []
+        self._items: list[tuple[float, int, int, Callable[..., object], tuple[Any, ...]]] = []
         self._serial = count()
         self.next_position = math.inf
 
@@ -25,7 +25,7 @@ class Scheduler:
         return bool(self._items) and self._items[0][1] != BEAT
 
     def add(
-        self, position: float, rank: int, action: Callable[..., None], *arguments: object
+        self, position: float, rank: int, action: Callable[..., object], *arguments: object
     ) -> None:
         """Have the action called with those arguments, at that position in beats."""
         position = (position * _PLACES + 0.5) // 1 / _PLACES

@@ -367,10 +367,11 @@ class Conductor:
         if self._meter_is_new and clock.place(beat).beat == 1:
             clock.change_meter(beat, self._clock_meter)
             self._meter_is_new = False
-        if (place := planner.place_of(beat)) != clock.place(beat):
-            clock.put_bar_line(beat, place.meter)
-        self._beat.number, self._beat.played = beat, False
-        place = self._beat.place = clock.place(beat)
+        place = clock.place(beat)
+        if (meter := planner.meter_at(place)) != place.meter:
+            clock.put_bar_line(beat, meter)
+            place = clock.place(beat)
+        self._beat.number, self._beat.played, self._beat.place = beat, False, place
         if self._pending and not self._meter_is_new:
             self._apply(self._pending)
         self.scheduler.add(beat + 1 - EARLY, BEAT, self._prepare, beat + 1)

@@ -7,13 +7,13 @@ from sideman.band.context import outlook
 from sideman.band.form import Cue, Form
 from sideman.band.guide import Guide
 from sideman.band.loop import Loop, PlayedBeat
-from sideman.band.musician import Musician
 from sideman.band.playhead import Playhead
 from sideman.clock.scheduler import BEAT, STRIKE, Scheduler
 from sideman.engine.beat import CurrentBeat
 from sideman.engine.entry import Entry
 from sideman.engine.responder import Responder
 from sideman.harmony.harmonizer import Harmonizer, Written
+from sideman.music.meter import Meter
 from sideman.music.song import Changes
 from sideman.music.timeline import Place
 from sideman.protocol.events import EventLog
@@ -50,18 +50,19 @@ class Planner:
         """Have the next beat plan its bar afresh."""
         self._planned_bar = None
 
-    def place_of(self, beat: int) -> Place:
-        """The clock's place for a coming beat, with a new metre if the song has one there."""
-        place, settings, song = (
-            self._beat.clock.place(beat),
-            self._form.settings,
-            self._playhead.song,
-        )
+    def meter_at(self, place: Place) -> Meter:
+        """The clock's metre at a coming place, or the song's if it has another there."""
+        settings, song = self._form.settings, self._playhead.song
         if not (place.beat == 1 and song and song.meter_stated):
-            return place
+            return place.meter
         obeys_song = settings.meter in (None, "auto") and settings.clock != "file"
         there = self._playhead.at(place.bar) if obeys_song else None
-        return Place(place.bar, 1, there.bar.meter) if there else place
+        return there.bar.meter if there else place.meter
+
+    def _place_of(self, beat: int) -> Place:
+        place = self._beat.clock.place(beat)
+        meter = self.meter_at(place)
+        return place if meter == place.meter else Place(place.bar, place.beat, meter)
 
     # Chords
 
@@ -126,17 +127,19 @@ class Planner:
         if form.settings.guide:
             bar = there.bar if there and not there.counts_in else None
             self._guide.schedule(beat, place.beat, place.meter.beats, bar)
-        following = self.place_of(beat + 1)
+        following = self._place_of(beat + 1)
         if following.bar != place.bar and self._harmonizer.chord:
             self._plan(following, 1)
-            for turn, musician in enumerate(band.musicians):
-                position = beat + _COMPOSES_AT + _COMPOSES_EVERY * turn
-                self._scheduler.add(position, BEAT, self._compose, musician, beat + 1)
+            self._scheduler.add(beat + _COMPOSES_AT, BEAT, self._compose, beat + 1)
 
-    def _compose(self, musician: Musician, beat: int) -> None:
-        place = self.place_of(beat)
+    def _compose(self, line: int) -> None:
+        """Have the musicians write, in turn, the bar that begins on that beat."""
+        place = self._place_of(line)
         if not self._loop.recall(place.bar, place.beat):
-            self._band.compose(musician, self._cue(place), beat)
+            cue = self._cue(place)
+            for turn, musician in enumerate(self._band.musicians):
+                position = line - 1 + _COMPOSES_AT + _COMPOSES_EVERY * turn
+                self._scheduler.add(position, BEAT, self._band.compose, musician, cue, line)
 
     def _cue(self, place: Place) -> Cue:
         energy, form = self._responder.energy, self._form

@@ -113,22 +113,23 @@ def _number_bytes(value: int) -> bytes:
     return bytes(groups)
 
 
-def encode(ticks_a_quarter: int, tracks: Sequence[Iterable[TickedMessage]]) -> bytes:
+def encode(ticks_a_quarter: int, tracks: Sequence[Iterable[tuple[int, midi.Message]]]) -> bytes:
     """A file of format 1. Each track is in order of time."""
     file = bytearray(b"MThd" + struct.pack(">IHHH", 6, 1, len(tracks), ticks_a_quarter))
     for track in tracks:
         chunk, last = bytearray(), 0
         for tick, message in track:
-            while tick - last > _LONGEST_DELAY:
+            delay, last = tick - last, tick
+            while delay > _LONGEST_DELAY:
                 chunk += _number_bytes(_LONGEST_DELAY) + TEXT + b"\0"
-                last += _LONGEST_DELAY
-            chunk += _number_bytes(tick - last)
+                delay -= _LONGEST_DELAY
+            chunk += _number_bytes(delay) if delay else b"\0"
             if message[0] < midi.SYSTEM:
-                chunk += message
+                chunk.extend(message)
             else:
                 head = 2 if message[0] == META else 1
-                chunk += message[:head] + _number_bytes(len(message) - head) + message[head:]
-            last = tick
+                length = _number_bytes(len(message) - head)
+                chunk += bytes(message[:head]) + length + bytes(message[head:])
         chunk += b"\0" + END + b"\0"
         file += b"MTrk" + struct.pack(">I", len(chunk)) + chunk
     return bytes(file)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sideman.formats import smf
 from sideman.music.keys import Key
 from sideman.music.meter import Meter
-from sideman.music.midi import TimedMessage
+from sideman.music.midi import Message, TimedMessage
 from sideman.music.timeline import Timeline
 
 Track = list[TimedMessage]  # with meta messages and sysex as `smf` has them
@@ -75,9 +75,11 @@ def write_tracks(
         changes += [(at, _time_signature(meter)) for at, meter in timeline.meters]
     # Notes are placed by the tempos as rounded for the file, so that no error builds up.
     rounded = Timeline([(at, tempo / 1e6) for at, tempo in tempos], [])
-    ticked = []
-    for track in tracks:
+    ticked: list[Iterable[tuple[int, Message]]] = []
+    for number, track in enumerate(tracks):
         places = rounded.ticks_at(map(itemgetter(0), track), ticks)
-        ticked.append(list(zip(places, map(bytes, map(itemgetter(1), track)), strict=True)))
-    ticked[0] += [(round(at * ticks), change) for at, change in changes]
-    path.write_bytes(smf.encode(ticks, [sorted(track, key=itemgetter(0)) for track in ticked]))
+        placed = [*zip(places, map(itemgetter(1), track), strict=True)]
+        if number == 0:
+            placed += [(round(at * ticks), change) for at, change in changes]
+        ticked.append(sorted(placed, key=itemgetter(0)))
+    path.write_bytes(smf.encode(ticks, ticked))

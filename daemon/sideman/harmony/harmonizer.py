@@ -4,6 +4,7 @@ An intro's or ending's chord comes first, then the player's hands, and then a ch
 them gives a chord, the `GuessingHarmonizer` asks the network.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from sideman.listen.melody import Melody
@@ -27,6 +28,14 @@ class Written(NamedTuple):
 
     chord: Chord | None
     binding: bool  # even the player's hands give way
+
+
+@lru_cache(maxsize=1024)
+def _sounding(chord: Chord, key: Key, transpose: int, *_spellings: object) -> tuple[str, Chord]:
+    """The transposed chord's symbol, and that chord. Equal chords and keys may be spelt apart."""
+    interval = key.interval(transpose)
+    chord = chord.transposed(interval)
+    return chord.symbol(key.transposed(interval)), chord
 
 
 class Harmonizer:
@@ -120,10 +129,8 @@ class Harmonizer:
         """The symbol, root, bass, notes and confidence of a chord as it sounds."""
         if choice.chord.written and self.settings.chart:
             key = self.settings.chart.key
-        key = key or KEYS[0]
-        interval = key.interval(self.settings.transpose)
-        chord = choice.chord.transposed(interval)
-        symbol = chord.symbol(key.transposed(interval))
+        key, chord = key or KEYS[0], choice.chord
+        symbol, chord = _sounding(chord, key, self.settings.transpose, chord.written, key.signature)
         return symbol, chord.root, chord.bass, list(chord.notes), round(choice.confidence, 3)
 
     def _announce(self, key: Key) -> None:

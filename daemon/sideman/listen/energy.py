@@ -54,6 +54,7 @@ class Energy:
         self._velocity = _Level(_USUAL_VELOCITY, margin=11, enough=3.6)
         self._pace = _Level(0.0, margin=0.8, enough=7)  # doublings of the usual pace
         self._weight = 0.0  # of the notes in the mean velocity
+        self.amount = 0.5  # loudness and pace as one number: about 0 is quietest, and 1 all-out
 
     @property
     def velocity(self) -> float:
@@ -72,12 +73,8 @@ class Energy:
         evidence = min(gap / 0.35, 1) if is_new_onset else 0
         self._velocity.hear(velocity, 1 / self._weight, evidence)
         self.last_onset = time
-
-    @property
-    def amount(self) -> float:
-        """Loudness and pace as one number: about 0 for the quietest playing, and 1 for all-out."""
         pace = min(max(self._pace.mean, -1.5), 1.5)
-        return 0.5 + (self.velocity - _USUAL_VELOCITY) / 85 + _PACE_SHARE * pace
+        self.amount = 0.5 + (self.velocity - _USUAL_VELOCITY) / 85 + _PACE_SHARE * pace
 
     def level(self, current: int) -> int:
         """An intensity from 1 to 4, which leaves `current` only for a clear reason."""

@@ -27,8 +27,15 @@ class Parting:
         notes = self._left_notes
         return (min(notes), max(notes)) if notes else None
 
-    def begin(self, held: Set[int], *, one_hand: bool = False) -> None:
-        """Start from keys that are down: `one_hand`'s, or both hands' parted at the widest gap."""
+    def begin(self, held: Set[int], *, one_hand: bool = False, figure: Sequence[int] = ()) -> None:
+        """Start from keys that are down: `one_hand`'s, or both hands' parted at the widest gap.
+
+        A `figure` that the left hand has played alone settles it.
+        """
+        if figure:
+            self.left = {*figure} & held
+            self._left_notes, self._tune = deque(figure, _LEFT_KEPT), deque(maxlen=_TUNE_KEPT)
+            return
         keys = sorted(held)
         gaps = [(upper - lower, lower) for lower, upper in pairwise(keys)]
         within_reach = [gap for gap in gaps if gap[1] - keys[0] <= REACH]
@@ -36,11 +43,6 @@ class Parting:
         self.left = {key for key in keys if key <= top and keys[0] < self._split + _CLOSE_STEP}
         self._left_notes = deque(sorted(self.left), _LEFT_KEPT)
         self._tune = deque([] if keys[-1] in self.left else keys[-1:], _TUNE_KEPT)
-
-    def begin_with_figure(self, figure: Sequence[int], held: Set[int]) -> None:
-        """Start from a `figure` that the left hand has played alone."""
-        self.left = {*figure} & held
-        self._left_notes, self._tune = deque(figure, _LEFT_KEPT), deque(maxlen=_TUNE_KEPT)
 
     def press(self, pitch: int, gesture: Set[int], held: Set[int]) -> None:
         """Give a key to a hand. Its `gesture` may show that earlier keys were the other's."""

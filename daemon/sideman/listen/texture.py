@@ -214,10 +214,7 @@ class Texture:
         self, time: float, *, one_hand: bool = False, figure: Sequence[int] = ()
     ) -> None:
         self._enter(TWO_HANDS)
-        if figure:
-            self.parting.begin_with_figure(figure, self._down.keys())
-        else:
-            self.parting.begin(self._down.keys(), one_hand=one_hand)
+        self.parting.begin(self._down.keys(), one_hand=one_hand, figure=figure)
         self._left_of_gesture = self.parting.left & self.gesture.keys()
         self._hear_left(time, had_rested=True)
 
