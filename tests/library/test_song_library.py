@@ -191,6 +191,21 @@ def test_a_set_list_names_library_songs_with_their_own_settings(library):
         SetList(config, {}, monitor=False)
 
 
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_damaged_song_stops_neither_the_start_nor_the_set(library, is_indexed):
+    write("mine/x.chart", "Title: Broken\nC | Qm7 | G")
+    write("mine/y.chart", WALTZ_CHART)
+    text = 'setlists.gig = ["Twinkle, Twinkle", "Broken", "Cafe Waltz"]\nsetlist = "gig"'
+    songs = SongLibrary(Path("mine"))
+    if is_indexed:
+        songs.listing()
+    setlist = SetList(load_config(write("config.toml", text)), {}, songs, monitor=False)
+    assert setlist.step(1).song.title == "Twinkle, Twinkle"
+    with pytest.raises(SidemanError, match=r"x\.chart.*Qm7"):
+        setlist.step(1)
+    assert setlist.step(1).song.title == "Café Waltz"
+
+
 def test_the_daemon_picks_up_songs_while_it_runs(library, monkeypatch):
     monkeypatch.setattr(song_watcher, "_LOOK_EVERY", 0.02)
     with in_process() as band:

@@ -51,7 +51,8 @@ class SetList:
         listed = [name for names in config.setlists.values() for name in names]
         for name in dict.fromkeys([*config.songs, *listed]):
             try:
-                self._settings_of(name)
+                # A library song's file is read when it is chosen, so a damaged one stops no gig.
+                (self._settings_of if name in config.songs else self.library.find)(name)
             except SidemanError as error:
                 where = f"songs: {name}" if name in config.songs else "setlists"
                 raise SidemanError(f"{config.path}: {where}: {error}") from None
@@ -150,7 +151,11 @@ class SetList:
         """Go so many songs on, or back if negative, and return the song's settings."""
         if self._order and not 1 <= self._number + places <= len(self._order):
             raise SidemanError(f"this is the {'last' if places > 0 else 'first'} song")
-        return self.choose(number=self._number + places)
+        try:
+            return self.choose(number=self._number + places)
+        except SidemanError:
+            self._number += places * bool(self._order)  # so that the next step goes past it
+            raise
 
     def summary(self) -> dict[str, Any]:
         """The set list's fields of the `state` event."""
