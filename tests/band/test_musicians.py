@@ -195,3 +195,14 @@ def test_each_part_has_its_own_channel_program_volume_and_mute():
 def test_a_daw_user_can_turn_program_changes_off():
     session = Rehearsal(bpm=120, program_changes="off").play(tune(TWINKLE))
     assert {event["bytes"][0] >> 4 for event in session.of("midi")} == {8, 9}
+
+
+def test_the_learned_drummer_keeps_finding_new_bars_in_a_long_song():
+    band = Rehearsal(bpm=240, style="pop", chart="C", intensity=2, silent_bars=0)
+    band.play([(0, [0x90, 72, 80])]).until(400)
+    bars = [[] for _ in range(401)]
+    for time, drum, _ in band.notes("drums"):
+        bars[int(time + 0.02)].append((round(time % 1, 4), drum))
+    early, late = ({*map(tuple, stretch)} for stretch in (bars[:200], bars[360:400]))
+    assert len(late) >= 20
+    assert 5 <= len(late - early) < len(late)

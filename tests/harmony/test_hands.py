@@ -156,3 +156,15 @@ def test_changing_to_melody_mode_lets_go_of_the_last_chord():
         .command(1.9, "set", mode="melody")
     )
     assert session.play(tune(TWINKLE, start=2)).symbols()[-1] == "C"
+
+
+def test_a_key_may_come_between_the_network_and_the_naming_of_its_chord():
+    band = Rehearsal(bpm=120, mode="piano").play(tune("D3+F#3+A3:4"))
+    band.play((2.2, [0x90, pitch, 80]) for pitch in (45, 48, 52)).until(2.21)
+    session = band.session
+    asked_at = session.conductor.listener.due
+    band.until(asked_at - 1e-6)
+    assert session.take_step(asked_at) == []
+    assert session.conductor.listener.due == asked_at
+    band.play([(asked_at, [0x90, 55, 80])]).until(3)
+    assert band.symbols() == ["D", "Am7"]

@@ -29,7 +29,7 @@ _LOOSENESS = 0.6  # the share of the drummer's micro-timing that is kept
 _TOUCH = 0.35  # and of their dynamics, in a written stroke
 _ADDED_ACCENT = -10  # of a stroke that is added to a groove
 # Once it has so many ways of playing a pattern, it makes up another in only this share of bars.
-_REPERTOIRE, _NEW_IDEA = 8, 0.1
+_REPERTOIRE, _NEW_IDEA = 16, 0.2
 
 
 class Drummer(Musician):
