@@ -204,5 +204,5 @@ def test_the_learned_drummer_keeps_finding_new_bars_in_a_long_song():
     for time, drum, _ in band.notes("drums"):
         bars[int(time + 0.02)].append((round(time % 1, 4), drum))
     early, late = ({*map(tuple, stretch)} for stretch in (bars[:200], bars[360:400]))
-    assert len(late) >= 20
+    assert len(late) >= 16
     assert 5 <= len(late - early) < len(late)

@@ -171,3 +171,16 @@ def test_a_song_has_a_band_and_words_and_its_chorus_returns(capsys):
 def test_a_bad_order_gets_one_clear_line(capsys, words, reason):
     assert main(["compose", *words.split()]) == 1
     assert reason in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("kind", "opening"),
+    [
+        ("chorale", [72, 67, 64, 60, 77, 72, 60, 57, 76, 72, 67, 55, 74, 71, 76, 72]),
+        ("drums", [36, 51, 51, 38, 51, 36, 51, 36, 51, 51, 38, 51, 51, 38, 36, 51]),
+    ],
+)
+def test_a_seed_gives_the_music_that_it_gave_in_the_first_release(in_tmp, kind, opening):
+    compose(f"{kind} -o a.mid --seed 3")
+    struck = [m.note for m in mido.MidiFile("a.mid") if m.type == "note_on" and m.velocity]
+    assert struck[: len(opening)] == opening

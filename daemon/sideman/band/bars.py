@@ -7,7 +7,6 @@ struck together. Training and playing both describe bars with the functions here
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from random import Random
 
 from sideman.lazy import np
@@ -62,15 +61,10 @@ def drum_cues(groove: str, loudness: float, busyness: float, *, fill: bool) -> n
     return cues
 
 
-@cache
-def _gumbel_quantiles() -> np.ndarray:
-    """The noise for each draw of 16 bits. NumPy's own random numbers are slow to import."""
-    return -np.log(-np.log((np.arange(2**16, dtype=np.float32) + 0.5) / 2**16))
-
-
 class BarWriter:
     def __init__(self, session: InferenceSession, random: Random) -> None:
-        self._step, self._random = Step(session), Random(random.getrandbits(32))
+        self._step = Step(session)
+        self._random = np.random.default_rng(random.getrandbits(32))
 
     def write(
         self, past: np.ndarray, cues: np.ndarray, temperature: float
@@ -79,8 +73,7 @@ class BarWriter:
         arrays = self._step.arrays
         arrays["past"][:], arrays["cues"][:] = past, cues
         for name in ("shape_noise", "length_noise"):
-            noise = arrays[name].reshape(-1)
-            draws = np.frombuffer(self._random.randbytes(2 * len(noise)), "<u2")
-            noise[:] = temperature * _gumbel_quantiles().take(draws)
+            uniform = self._random.random(arrays[name].shape, np.float32)
+            arrays[name][:] = -temperature * np.log(1e-9 - np.log(uniform + 1e-9))  # Gumbel
         self._step.run()
         return arrays

@@ -1,11 +1,12 @@
 """Four voices from a network that steps once a sixteenth, kept to the rules of part-writing."""
 
-import math
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from random import Random
 
 from sideman.band.context import BeatContext
+from sideman.lazy import np
 from sideman.models.runtime import InferenceSession, Step
 from sideman.music.chords import Chord
 from sideman.music.pitch import folded
@@ -48,8 +49,10 @@ def _harmony_costs(
 class Choir:
     """Sings one sixteenth at a time. `temperature` sets how freely it departs from the network."""
 
-    def __init__(self, session: InferenceSession, seed: int, temperature: float = 0.6) -> None:
-        self._step, self._random, self._temperature = Step(session), Random(seed), temperature
+    def __init__(
+        self, session: InferenceSession, noise: np.random.Generator, temperature: float = 0.6
+    ) -> None:
+        self._step, self._noise, self._temperature = Step(session), noise, temperature
         self._arrays = self._step.arrays
         self._arrays["before"][:] = self._arrays["now"][:] = REST
         self._sung: list[int] = []  # the latest pitches, soprano first
@@ -86,9 +89,11 @@ class Choir:
         """One of the pitches that have `costs`, which are added to the network's log odds."""
         self._run_for(voice)
         logits, heat = self._arrays["logits"][voice].tolist(), self._temperature
-        worths = [logits[pitch - LOWEST] / heat + cost for pitch, cost in costs.items()]
-        most = max(worths)
-        (pitch,) = self._random.choices([*costs], [math.exp(worth - most) for worth in worths])
+        noise = self._noise.gumbel(size=PITCHES).tolist()
+        _, pitch = max(
+            (logits[pitch - LOWEST] / heat + cost + noise[pitch - LOWEST], pitch)
+            for pitch, cost in costs.items()
+        )
         self._arrays["now"][voice] = pitch - LOWEST
         return pitch
 

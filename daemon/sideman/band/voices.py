@@ -6,6 +6,7 @@ from random import Random
 from sideman.band.choir import SIXTEENTHS, Choir
 from sideman.band.context import BeatContext
 from sideman.band.musician import Musician
+from sideman.lazy import np
 from sideman.models.store import Models
 from sideman.music.style import Part, Style
 
@@ -17,7 +18,7 @@ class Singers(Musician):
 
     def __init__(self, part: Part, style: Style, models: Models, random: Random) -> None:
         super().__init__(part, style, models, random)
-        self._choir = Choir(models.session("voices"), random.getrandbits(32))
+        self._choir = Choir(models.session("voices"), np.random.default_rng(random.getrandbits(32)))
         self._answered: int | None = None  # the sixteenth of the tune's latest note
         self._coming: int | None = None  # with no clock, that of its next
 

@@ -70,8 +70,7 @@ def chorale(
     request: CompositionRequest, opening: Sequence[Sequence[int]], models: Models
 ) -> dict[str, list[Note]]:
     """The notes of each voice. `opening` has the pitches on each sixteenth, the highest first."""
-    seed = int(request.random.integers(2**32))
-    choir = Choir(models.session("voices"), seed, request.temperature)
+    choir = Choir(models.session("voices"), request.random, request.temperature)
     chords, held = _plan(request)
     sung: list[list[int]] = []
     for step in range(SIXTEENTHS * request.beats):
