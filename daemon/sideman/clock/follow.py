@@ -114,7 +114,7 @@ class FollowingClock(SteeredClock):
     def _change_note_value(self, beat: int, time: float, count: int) -> None:
         """Go to half or double time from this beat, which has that count in the new tempo."""
         self._period, self._scale = self._period / self._scale, 1.0
-        self._recount(beat + 1, (count + 1) % self.meter.beats, self.meter)
+        self.recount(beat + 1, (count + 1) % self.meter.beats, self.meter)
         self._track_from(time, beat, count)
         self._known_line = _NO_LINE
 
@@ -258,11 +258,6 @@ class FollowingClock(SteeredClock):
         count = by_meter[meter].index(most)
         if meter == self.meter:
             if count != (self.place(beat).beat - 1) % bar_beats(meter):
-                self._recount(beat, count, meter)
+                self.recount(beat, count, meter)
         elif count == 0:  # a new metre waits for its bar line, since this bar has been written
-            self._recount(beat, count, meter)
-
-    def _recount(self, beat: int, count: int, meter: Meter) -> None:
-        """Give that beat a count, from 0. The bar in progress keeps its number."""
-        bar = self.place(beat - 1).bar
-        self._line, self.meter = (beat - count, bar + 1 if count == 0 else bar), meter
+            self.recount(beat, count, meter)

@@ -67,6 +67,11 @@ class SteeredClock(Clock):
         self._anchor, self._seconds = (time, position), self._period
         self._last_length, self._wait = self._period, 0.0
 
+    def recount(self, beat: int, count: int, meter: Meter) -> None:
+        """Give that beat a count, from 0. The bar in progress keeps its number."""
+        bar = self.place(beat - 1).bar
+        self._line, self.meter = (beat - count, bar + 1 if count == 0 else bar), meter
+
     def wait(self, seconds: float) -> None:
         """Hold the next beat back by that long, unless `steer` is called first."""
         self._wait = seconds

@@ -21,7 +21,6 @@ class SongClock(SteeredClock):
         self.is_overruled = False  # the user has asked for another bar line, or note value
         self.asked_scale = 1.0  # that is, for this multiple of the song's tempo
         self.meter_confidence = 1.0
-        self._wait = 0.0  # seconds by which the next beat is held back
         self._first_line = math.inf
 
     @property
@@ -47,11 +46,6 @@ class SongClock(SteeredClock):
             wait = min(_PATIENCE_FOR_MORE * doubt, _LONGEST_FOR_MORE * coming.period)
         late = coming.time - self.time_of(self.next_beat)
         self._wait = max(2 * self.give * (late + wait), 0) if coming.keys and wait else 0.0
-
-    def recount(self, beat: int, count: int, meter: Meter) -> None:
-        """Give that beat a count, from 0. The bar in progress keeps its number."""
-        bar = self.place(beat - 1).bar
-        self._line, self.meter = (beat - count, bar + 1 if count == 0 else bar), meter
 
     def plan_start(self, time: float, line: float, period: float, meter: Meter) -> None:
         """Start just before a bar line, which is expected at the time `line`."""
