@@ -1,8 +1,10 @@
 """The band while its code is still being compiled, and what a quick start must not load."""
 
+import gc
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +65,36 @@ def test_a_thread_loads_a_stage_and_tells_of_any_compiling(pending, monkeypatch,
     Compilation(models(), news.append, started, done).wait()
     assert news == told
     assert not pending
+
+
+def print_what_only_playing_loads():
+    """Print the compiled functions, with their argument types, that the rehearsals left out."""
+
+    def loaded():
+        jitted = [each for each in gc.get_objects() if type(each) is jit._Jitted and each._compiled]
+        return {f"{each.__name__}{types}" for each in jitted for types in each._compiled.signatures}
+
+    for stage in warm_up.STAGES.values():
+        stage.load(models())
+    rehearsed, song = loaded(), "twinkle twinkle little star"
+    assert len(rehearsed) > 20
+    for options in (
+        {},
+        {"colour": 1, "give": 1, "offset": 10, "key": "Am", "transpose": 3},
+        {"meter": "5/4", "mode": "piano"},
+        {"song": song, "loop": "1-4"},
+        {"song": song, "wait": True},
+        {"chart": "C | F | G | C", "style": "swing"},
+        {"style": "chorale"},
+    ):
+        Rehearsal(library="songs", **options).play(tune(TWINKLE, bpm=100))
+    print(*loaded() - rehearsed)
+
+
+def test_playing_needs_no_code_that_the_start_has_not_loaded():
+    code = "from service import test_first_start as t; t.print_what_only_playing_loads()"
+    missed = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1])
+    assert not missed.split()
 
 
 def test_a_sealed_process_compiles_nothing(monkeypatch):
