@@ -18,9 +18,11 @@ from sideman.library.song_names import file_stem, folded
 from sideman.library.songs import SongLibrary
 from sideman.music.meter import Meter
 from sideman.music.timeline import Timeline
+from sideman.protocol.daemon_options import DaemonOptions
 from sideman.service import song_watcher
 from sideman.service.config import load_config
 from sideman.service.setlist import SetList
+from sideman_clients.commands.doctor import check_config
 from song_charts import WALTZ, WALTZ_CHART
 
 
@@ -192,18 +194,22 @@ def test_a_set_list_names_library_songs_with_their_own_settings(library):
 
 
 @pytest.mark.parametrize("is_indexed", [False, True])
-def test_a_damaged_song_stops_neither_the_start_nor_the_set(library, is_indexed):
+@pytest.mark.parametrize("table", ["", "songs.Broken.bpm = 90", 'songs.Other.song = "Broken"'])
+def test_a_damaged_song_stops_neither_the_start_nor_the_set(library, is_indexed, table):
     write("mine/x.chart", "Title: Broken\nC | Qm7 | G")
     write("mine/y.chart", WALTZ_CHART)
     text = 'setlists.gig = ["Twinkle, Twinkle", "Broken", "Cafe Waltz"]\nsetlist = "gig"'
     songs = SongLibrary(Path("mine"))
     if is_indexed:
         songs.listing()
-    setlist = SetList(load_config(write("config.toml", text)), {}, songs, monitor=False)
+    config = load_config(write("config.toml", f"{text}\n{table}"))
+    setlist = SetList(config, {}, songs, monitor=False)
     assert setlist.step(1).song.title == "Twinkle, Twinkle"
     with pytest.raises(SidemanError, match=r"x\.chart.*Qm7"):
         setlist.step(1)
     assert setlist.step(1).song.title == "Café Waltz"
+    with pytest.raises(SidemanError, match=r"x\.chart.*Qm7"):
+        check_config(config, DaemonOptions.of({"songs": "mine"}))
 
 
 def test_the_daemon_picks_up_songs_while_it_runs(library, monkeypatch):

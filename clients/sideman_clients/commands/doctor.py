@@ -189,8 +189,10 @@ def outcome(check: Callable[[], str]) -> tuple[bool, str]:
 
 
 def check_config(config: Config, options: DaemonOptions) -> str:
-    """Check each song with the general options too, as `run` does."""
-    SetList(config, {}, SongLibrary(options.songs), monitor=False)
+    """Choose each of the config's songs, as at a gig."""
+    setlist = SetList(config, {}, SongLibrary(options.songs), monitor=False)
+    for name in setlist.configured:
+        setlist.choose(name)
     return str(config.path) if config.path.exists() else f"none yet; it would be {config.path}"
 
 

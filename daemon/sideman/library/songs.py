@@ -113,6 +113,11 @@ class SongLibrary:
         entry = (self._listed[1] if self._listed and is_fresh else self.titles()).get(name)
         return entry is not None and not entry.in_songbook
 
+    def is_damaged(self, name: str) -> bool:
+        """Whether there is a song of that name whose file cannot be read."""
+        entry = self.titles().get(name)
+        return entry is not None and self.files.read(entry.id, entry.stamp)[1] is None
+
     def find(self, name: str, also: Iterable[str] = ()) -> Entry:
         """The entry of that name, whatever its case, accents and punctuation.
 

@@ -49,10 +49,10 @@ class SetList:
         general = Settings.of(self.library.resolve(self._options | others), monitor=monitor)
         self._general = replace(general, parts=mix) if mix else general
         listed = [name for names in config.setlists.values() for name in names]
-        for name in dict.fromkeys([*config.songs, *listed]):
+        self.configured = list(dict.fromkeys([*config.songs, *listed]))  # every song it names
+        for name in self.configured:
             try:
-                # A library song's file is read when it is chosen, so a damaged one stops no gig.
-                (self._settings_of if name in config.songs else self.library.find)(name)
+                self._check(name)
             except SidemanError as error:
                 where = f"songs: {name}" if name in config.songs else "setlists"
                 raise SidemanError(f"{config.path}: {where}: {error}") from None
@@ -63,13 +63,27 @@ class SetList:
         }
         self.choose_list(config.setlist)
 
+    def _check(self, name: str) -> None:
+        """Refuse an unknown song or wrong options, but no damaged song, which would stop a gig."""
+        try:
+            (self._settings_of if name in self._config.songs else self.library.find)(name)
+        except SidemanError:
+            named = self._options_of(name).get("song")
+            if not (isinstance(named, SongName) and self.library.is_damaged(named.text)):
+                raise
+
+    def _options_of(self, name: str) -> dict[str, Any]:
+        """The song's own options, with the name of any library song that it plays."""
+        if name not in self._config.songs:
+            return {"song": SongName(name), "chart": None, "loop": None}
+        song = dict(self._config.songs[name])
+        if not {"song", "chart"} & {*self._options, *song} and self.library.has_own(name):
+            song["song"] = SongName(name)
+        return song
+
     def _settings_of(self, name: str) -> Settings:
         """The settings of one of the config's songs, or else of the library's, as it is now."""
-        options, song = self._options, dict(self._config.songs.get(name, {}))
-        if name not in self._config.songs:
-            song = {"song": SongName(name), "chart": None, "loop": None}
-        elif not {"song", "chart"} & {*options, *song} and self.library.has_own(name):
-            song["song"] = SongName(name)
+        options, song = self._options, self._options_of(name)
         outside = {"clock": options["clock"]} if options.get("clock") in ("midi", "link") else {}
         # The general mixer may name parts that this song's style lacks.
         general = {**options, **song, **outside, "parts": self._general.parts}
