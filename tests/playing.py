@@ -1,6 +1,6 @@
 """A session that keeps its events, and tunes to play into it."""
 
-from sideman import Session, Settings
+from sideman import Session
 from sideman.models.store import shared_models as models  # noqa: F401 - for the tests
 from sideman.music import midi
 from sideman.music.pitch import parse_pitch
@@ -23,16 +23,16 @@ def tune(text, bpm=120, start=0.0, velocity=80, shift=0):
     return sorted(messages, key=lambda timed: timed[0])
 
 
-def settings_of(**options):
-    return Settings.of(options)
+def together(*hands):
+    return midi.merged(hands)
 
 
 class Rehearsal:
     """`typed` has the session's events, and `events` the same as a client would get them."""
 
-    def __init__(self, timeline=None, settings=None, **options):
+    def __init__(self, timeline=None, **options):
         options.setdefault("library", None)  # or the songbook would answer for the guesses
-        self.session = Session(settings, timeline=timeline, **options)
+        self.session = Session(timeline=timeline, **options)
         self.typed, self.events = [], []
 
     def _keep(self, events):

@@ -4,9 +4,8 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
-from playing import TWINKLE, Rehearsal, settings_of, tune
+from playing import TWINKLE, Rehearsal, tune
 from sideman.errors import SidemanError
 from sideman.formats.style_file import bundled_names
 from sideman.music.meter import Meter
@@ -42,11 +41,7 @@ gaps = st.sampled_from([0, 0, 0.005, 0.02, 0.05, 0.25, 0.5, 3])
     st.sampled_from(CLOCKS),
 )
 def test_any_bytes_and_commands_leave_no_note_sounding(stream, style, mode, clock):
-    session = Rehearsal(
-        settings=replace(
-            settings_of(style=style, mode=mode, send_clock=True, **clock), monitor=True
-        )
-    )
+    session = Rehearsal(style=style, mode=mode, send_clock=True, thru=True, **clock)
     time = 0.0
     for gap, item in stream:
         time += gap

@@ -1,7 +1,6 @@
 import pytest
-from msgspec.structs import replace
 
-from playing import TWINKLE, Rehearsal, settings_of, tune
+from playing import TWINKLE, Rehearsal, tune
 from sideman.errors import SidemanError
 from sideman.music.meter import Meter
 from sideman.music.timeline import Timeline
@@ -184,9 +183,7 @@ def test_refusals_say_why(options, command, arguments, reason):
 
 
 def test_the_player_is_heard_with_sustain_on_their_instrument():
-    session = Rehearsal(
-        settings=replace(settings_of(bpm=120, instrument=5, transpose=2), monitor=True)
-    )
+    session = Rehearsal(bpm=120, instrument=5, transpose=2, thru=True)
     session.play([(0, [0xB3, 64, 127]), (0.1, [0x93, 60, 90]), (0.2, [0x83, 60, 0])]).command(
         1, "stop"
     )

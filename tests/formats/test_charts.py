@@ -6,23 +6,13 @@ import pytest
 from sideman.errors import SidemanError
 from sideman.formats.chart import parse_chart
 from sideman.protocol.settings import Settings
-
-
-def played(song, chorus=None):
-    """Each bar's chords, with the count of any that is not on the bar line."""
-    song = parse_chart(song) if isinstance(song, str) else song
-    return " | ".join(
-        " ".join(
-            (chord.symbol() if chord else "N.C.") + (f"@{at + 1:g}" if at else "")
-            for at, chord in bar.chords
-        )
-        for bar in (chorus or song.chorus).bars
-    )
+from song_files import bars_text
 
 
 def test_the_released_chart_reads_as_it_did():
     text = (Path(__file__).parents[1] / "released" / "chart.txt").read_text()
-    assert played(text) == "C | Am Em@4 | F G/B@3 | C | Am Em@4 | F G/B@3 | F | F | N.C. | G7"
+    played = "C | Am Em@4 | F G/B@3 | C | Am Em@4 | F G/B@3 | F | F | N.C. | G7"
+    assert bars_text(parse_chart(text)) == played
 
 
 def test_with_no_metre_chords_share_whatever_bar_is_played():
@@ -126,7 +116,7 @@ def test_with_no_metre_chords_share_whatever_bar_is_played():
     ],
 )
 def test_charts_as_people_type_them(text, bars):
-    assert played(text) == bars
+    assert bars_text(parse_chart(text)) == bars
 
 
 def test_headers():
@@ -146,18 +136,18 @@ def test_headers():
 @pytest.mark.parametrize("key", ["G", "A"])
 def test_with_a_capo_the_key_may_be_the_shapes_or_the_sound(key):
     song = parse_chart(f"Key: {key}\nCapo 2\nG | C | D7 | G")
-    assert (str(song.key), played(song)) == ("A major", "A | D | E7 | A")
+    assert (str(song.key), bars_text(song)) == ("A major", "A | D | E7 | A")
 
 
 def test_numbers_take_the_key_that_is_given():
-    assert played(Settings.of({"chart": "1 | 4", "key": "E"}).chart) == "E | A"
-    assert played(Settings.of({"chart": "C | F", "key": "E"}).chart) == "C | F"
+    assert bars_text(Settings.of({"chart": "1 | 4", "key": "E"}).chart) == "E | A"
+    assert bars_text(Settings.of({"chart": "C | F", "key": "E"}).chart) == "C | F"
 
 
 def test_a_coda_with_no_jump_waits_for_the_last_chorus():
     song = parse_chart("C | F To Coda | G\nCoda Db | C")
-    assert played(song) == "C | F | G"
-    assert played(song, song.last_chorus) == "C | F | Db | C"
+    assert bars_text(song) == "C | F | G"
+    assert bars_text(song, last=True) == "C | F | Db | C"
 
 
 def test_a_melody_with_a_pickup_and_two_verses():
@@ -175,7 +165,7 @@ def test_a_melody_with_a_pickup_and_two_verses():
     assert [note.words for note in song.melody[:7]] == [
         *[("Hap-", "one"), ("py", "two"), (), (), ("to",), ("you all",), ("now",)]
     ]
-    assert played(song) == "G | D7 | G | D7"
+    assert bars_text(song) == "G | D7 | G | D7"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playing import TWINKLE, Rehearsal, tune
+from playing import TWINKLE, Rehearsal, together, tune
 
 TUNE = "E5 D5 C5 G5 E5 C5 A4:2 A4 C5 F5 C5 B4 D5 G5:2 "
 LEFT_HANDS = {
@@ -26,10 +26,6 @@ BLOCK_CHORDS = [
     "C4+E4+G4:2 C4+F4+A4:2 Ab4+C5+Eb5:2 B3+D4+F4+G4:2 C4+F4+G4:2 C4+E4+G4+B4:2",
     "C2+E4+G4+C5:2 D2+C4+E4+G4:2 F2+A3+C4+F4:2 G2+B3+D4+F4:2 Db3+F4+Ab4+Db5:4",
 ]
-
-
-def together(*hands):
-    return sorted((timed for hand in hands for timed in hand), key=lambda timed: timed[0])
 
 
 def heard_mode(rehearsal):

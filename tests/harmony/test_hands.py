@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 
-from playing import TWINKLE, Rehearsal, tune
+from playing import TWINKLE, Rehearsal, together, tune
 from sideman.harmony.hindsight import Hindsight
 from sideman.harmony.markov import CERTAINLY
 
 LEFT_HAND = "C3+E3+G3:4 A2+C3+E3:4 E2+G2+C3:4 G2+B2+D3+F3:4"
-
-
-def together(*hands):
-    return sorted((timed for hand in hands for timed in hand), key=lambda timed: timed[0])
 
 
 @pytest.mark.parametrize("mode", ["chords", "split", "piano"])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from playing import TWINKLE, Rehearsal, models, settings_of, tune
+from playing import TWINKLE, Rehearsal, models, tune
 from sideman.formats.write_midi import write_midi
 from sideman.lyrics import syllables, text
 from sideman.lyrics.brief import request_for
@@ -39,7 +39,7 @@ def phrases(written, bpm=120, **options):
 
 def song(written, **options):
     events = Rehearsal(bpm=120).finish(tune(written)).typed
-    return [to_dict(lyric) for lyric in lyrics_for(events, settings_of(**options), writer())]
+    return [to_dict(lyric) for lyric in lyrics_for(events, Settings.of(options), writer())]
 
 
 def best(lyrics):
