@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from playing import TWINKLE, Rehearsal, tune
+from playing import TWINKLE, Rehearsal, together, tune
 
 START, CONTINUE, STOP = [0xFA], [0xFB], [0xFC]
 
@@ -65,12 +65,8 @@ def test_a_clock_that_vanishes_leaves_no_note_hanging():
 def test_a_frozen_daw_loop_is_the_same_on_each_pass():
     session = Rehearsal(clock="midi").command(0, "freeze").play([(0, START)])
     for start, shift in ((1, 0), (5, 0), (9, 5)):
-        stream = [
-            (start - 0.005, [0xF2, 16, 0]),
-            *ticks(192, start),
-            *tune(TWINKLE, start=start, shift=shift)[:14],
-        ]
-        session.play(sorted(stream, key=lambda timed: timed[0]))
+        melody = tune(TWINKLE, start=start, shift=shift)[:14]
+        session.play(together([(start - 0.005, [0xF2, 16, 0])], ticks(192, start), melody))
     passes = [
         sorted(
             (round(t - start, 2), *note)
@@ -98,7 +94,7 @@ def test_clock_and_transport_go_out():
 
 def test_a_tune_gets_the_same_chords_as_with_the_bands_own_clock():
     melody = tune(TWINKLE, start=1.002)
-    stream = sorted([(0, START), *ticks(24 * 48, 1), *melody], key=lambda timed: timed[0])
+    stream = together([(0, START)], ticks(24 * 48, 1), melody)
     assert (
         Rehearsal(clock="midi").play(stream).symbols() == Rehearsal(bpm=120).play(melody).symbols()
     )

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from playing import TWINKLE, Rehearsal, models, tune
+from playing import TWINKLE, Rehearsal, models, together, tune
 from sideman.errors import SidemanError
 from sideman.formats.song_file import load_song, save_song
 from sideman.harmony.choice import with_bass
@@ -65,7 +65,7 @@ def test_legato_and_pedal_do_not_blur_the_tune(overlap, pedal):
     onsets = [(time, message) for time, message in clean if message[0] == 0x90]
     ends = [time + overlap for time, _ in onsets[1:]] + [clean[-1][0]]
     releases = [(end, [0x80, on[1], 0]) for end, (_, on) in zip(ends, onsets, strict=True)]
-    blurred = sorted([(0, [0xB0, 64, pedal]), *onsets, *releases], key=lambda timed: timed[0])
+    blurred = together([(0, [0xB0, 64, pedal])], onsets, releases)
     results = [on_strong_beats(Rehearsal(bpm=120).play(each)) for each in (clean, blurred)]
     assert np.mean(np.equal(*results)) >= 0.85
 
@@ -91,7 +91,7 @@ def test_a_chart_is_played_as_written_and_goes_round():
 
 
 def test_a_left_hand_chord_overrules_the_guess_while_it_is_held():
-    both = sorted(tune(TWINKLE) + tune("Ab2+C3+Eb3:4", start=4), key=lambda timed: timed[0])
+    both = together(tune(TWINKLE), tune("Ab2+C3+Eb3:4", start=4))
     session = Rehearsal(bpm=120).play(both)
     assert {session.chord_at(time)["symbol"] for time in (4.05, 5, 5.7)} == {"Ab"}
     assert session.chord_at(10)["root"] in (0, 5, 7)
